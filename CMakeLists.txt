@@ -1,0 +1,48 @@
+cmake_minimum_required(VERSION 3.22)
+project(osmia VERSION 0.1.0 LANGUAGES C CXX)
+
+option(OSMIA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_BUILD_RPATH "$ORIGIN")
+
+include(GNUInstallDirs)
+include(cmake/libraries.cmake)
+
+add_compile_definitions(_GNU_SOURCE OSMIA_VERSION="${PROJECT_VERSION}")
+# Java neither fuses a multiplication with an addition nor sets errno.
+add_compile_options(-Wall -Wextra -Wshadow -Werror -g -ffp-contract=off -fno-math-errno)
+if(OSMIA_SANITIZE)
+  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+else()
+  add_compile_options(-O3)
+endif()
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cc)
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+add_library(osmia_objects OBJECT ${library_sources})
+target_include_directories(osmia_objects PUBLIC src include)
+target_link_libraries(osmia_objects PUBLIC osmia_libraries)
+
+add_library(osmia_static STATIC $<TARGET_OBJECTS:osmia_objects>)
+target_include_directories(osmia_static PUBLIC src include)
+target_link_libraries(osmia_static PUBLIC osmia_libraries)
+
+add_library(osmia_shared SHARED $<TARGET_OBJECTS:osmia_objects>)
+target_link_libraries(osmia_shared PRIVATE osmia_libraries)
+set_target_properties(osmia_shared PROPERTIES OUTPUT_NAME osmia SOVERSION 0)
+
+file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c)
+if(program_sources)
+  add_executable(osmia ${program_sources})
+  target_link_libraries(osmia PRIVATE osmia_static)
+endif()
+
+enable_testing()
+add_subdirectory(tests/unit)

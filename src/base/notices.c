@@ -1,0 +1,94 @@
+#include "base/notices.h"
+
+#include "base/buffer.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+enum {
+    LONGEST_EXAMPLE = 60
+};
+
+typedef struct Unreadable {
+    const char *table;
+    const char *column;
+    size_t count;
+    Bytes example;
+} Unreadable;
+
+struct Notices {
+    pthread_mutex_t lock; // guards all the rest
+    Arena *arena;
+    TextList lines;
+    LIST(Unreadable) unreadable;
+};
+
+Notices *notices_create(Arena *arena) {
+    return ARENA_MAKE(arena, Notices, .lock = PTHREAD_MUTEX_INITIALIZER,
+                      .arena = arena_create_child(arena));
+}
+
+void notices_add(Notices *notices, const char *format, ...) {
+    char line[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+
+    pthread_mutex_lock(&notices->lock);
+    bool is_new = true;
+    FOR_EACH (earlier, notices->lines)
+        is_new &= !text_equal(*earlier, line);
+    if (is_new)
+        LIST_PUSH(notices->arena, notices->lines, arena_copy_text(notices->arena, bytes_of(line)));
+    pthread_mutex_unlock(&notices->lock);
+}
+
+static Unreadable *find_unreadable(Notices *notices, const char *table, const char *column) {
+    FOR_EACH (entry, notices->unreadable) {
+        if (text_equal(entry->table, table) && text_equal(entry->column, column))
+            return entry;
+    }
+    Arena *arena = notices->arena;
+    LIST_PUSH(arena, notices->unreadable,
+              {.table = arena_copy_text(arena, bytes_of(table)),
+               .column = arena_copy_text(arena, bytes_of(column))});
+    return &LIST_LAST(notices->unreadable);
+}
+
+void notices_count_unreadable(Notices *notices, const char *table, const char *column, size_t count,
+                              Bytes example) {
+    if (!count)
+        return;
+    pthread_mutex_lock(&notices->lock);
+    Unreadable *entry = find_unreadable(notices, table, column);
+    example.length = min_size(example.length, LONGEST_EXAMPLE);
+    if (!entry->count)
+        entry->example = arena_copy_bytes(notices->arena, example);
+    entry->count += count;
+    pthread_mutex_unlock(&notices->lock);
+}
+
+static const char *describe_unreadable(const Unreadable *entry, Arena *arena) {
+    Buffer *line = buffer_create(arena);
+    bool is_one = entry->count == 1;
+    buffer_format(
+        line,
+        "%zu %s of column \"%s\" in table \"%s\" could not be read and became NULL, such as \"",
+        entry->count, is_one ? "value" : "values", entry->column, entry->table);
+    buffer_append_visible(line, entry->example);
+    buffer_append_byte(line, '"');
+    return buffer_text(line);
+}
+
+TextList notices_list(Notices *notices, Arena *arena) {
+    TextList lines = {0};
+    pthread_mutex_lock(&notices->lock);
+    FOR_EACH (line, notices->lines)
+        LIST_PUSH(arena, lines, arena_copy_text(arena, bytes_of(*line)));
+    FOR_EACH (entry, notices->unreadable)
+        LIST_PUSH(arena, lines, describe_unreadable(entry, arena));
+    pthread_mutex_unlock(&notices->lock);
+    return lines;
+}

@@ -1,0 +1,17 @@
+// What a statement has to tell its user besides rows and errors. Any thread may add to it.
+#pragma once
+
+#include "base/list.h"
+
+typedef struct Notices Notices;
+
+// Lives until the arena is released.
+Notices *notices_create(Arena *arena);
+// A notice that was already given is not repeated.
+PRINTF_LIKE(2, 3) void notices_add(Notices *notices, const char *format, ...);
+// Counts fields that were read as NULL because they are not of their column's type.
+// It takes a lock, so call it once a batch.
+void notices_count_unreadable(Notices *notices, const char *table, const char *column, size_t count,
+                              Bytes example);
+// The notices so far, then a line for each column that had unreadable fields.
+TextList notices_list(Notices *notices, Arena *arena);

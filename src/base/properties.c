@@ -1,0 +1,83 @@
+#include "base/properties.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+const Property *properties_find(const Properties *properties, const char *key) {
+    FOR_EACH (property, *properties) {
+        if (text_equal(property->key, key))
+            return property;
+    }
+    return NULL;
+}
+
+const char *properties_get(const Properties *properties, const char *key, const char *fallback) {
+    const Property *property = properties_find(properties, key);
+    return property ? property->value.data : fallback;
+}
+
+bool properties_read_boolean(const Properties *properties, const char *key, bool *value,
+                             Error *error) {
+    const Property *property = properties_find(properties, key);
+    if (!property)
+        return true;
+    Bytes text = bytes_trim(property->value);
+    bool is_true = bytes_equal_ignoring_case(text, "true");
+    if (!is_true && !bytes_equal_ignoring_case(text, "false"))
+        return error_set(error, "%s must be true or false, not \"%s\"", key, property->value.data);
+    *value = is_true;
+    return true;
+}
+
+bool properties_read_integer(const Properties *properties, const char *key, int64_t least,
+                             int64_t most, int64_t *value, Error *error) {
+    const Property *property = properties_find(properties, key);
+    if (!property)
+        return true;
+    Bytes text = bytes_trim(property->value);
+    char *end;
+    errno = 0;
+    int64_t number = strtoll(text.data, &end, 10);
+    if (errno || !text.length || end != text.data + text.length || number < least || number > most)
+        return error_set(error,
+                         "%s must be a whole number from %" PRId64 " to %" PRId64 ", not \"%s\"",
+                         key, least, most, property->value.data);
+    *value = number;
+    return true;
+}
+
+void properties_set(Arena *arena, Properties *properties, const char *key, Bytes value) {
+    Property *property = (Property *)properties_find(properties, key);
+    Bytes copy = arena_copy_bytes(arena, value);
+    if (property)
+        property->value = copy;
+    else
+        LIST_PUSH(arena, *properties, {arena_copy_text(arena, bytes_of(key)), copy});
+}
+
+void properties_set_all(Arena *arena, Properties *properties, const Properties *source) {
+    FOR_EACH (property, *source)
+        properties_set(arena, properties, property->key, property->value);
+}
+
+bool properties_remove(Properties *properties, const char *key) {
+    Property *property = (Property *)properties_find(properties, key);
+    if (!property)
+        return false;
+    properties->count--;
+    memmove(property, property + 1,
+            (size_t)(properties->items + properties->count - property) * sizeof *property);
+    return true;
+}
+
+bool property_is_secret(const char *key) {
+    static const char *const marks[] = {"password",   "passwd",      "secret",        "credential",
+                                        "access.key", "access_key",  "accesskey",     "account.key",
+                                        "api_key",    "private.key", "session.token", "_token"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        if (strcasestr(key, marks[i]))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,21 @@
+#include "base/registry.h"
+
+#include "base/suggest.h"
+
+void registry_add(Arena *arena, Registry *registry, RegistryKind kind, const char *name,
+                  const void *entry) {
+    if (!registry_find(registry, kind, name))
+        LIST_PUSH(arena, registry->names[kind], name);
+    map_put(arena, &registry->entries[kind], bytes_of(name), entry);
+}
+
+const void *registry_find(const Registry *registry, RegistryKind kind, const char *name) {
+    return map_get(&registry->entries[kind], bytes_of(name));
+}
+
+const char *registry_suggest(const Registry *registry, RegistryKind kind, const char *name) {
+    Suggestion suggestion = {.wanted = name};
+    FOR_EACH (candidate, registry->names[kind])
+        suggestion_consider(&suggestion, *candidate);
+    return suggestion.nearest;
+}
