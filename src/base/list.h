@@ -12,8 +12,8 @@
     }
 
 // Runs the body with `item` pointing at each element. The list must not grow meanwhile.
-#define FOR_EACH(item, list)                               \
-    for (__typeof__(&(list).items[0]) item = (list).items; \
+#define FOR_EACH(item, list)                             \
+    for (__typeof__(*(list).items) *item = (list).items; \
          item && item < (list).items + (list).count; item++)
 // NOLINTEND(bugprone-macro-parentheses)
 
