@@ -12,6 +12,7 @@ Parser parser_start(Arena *arena, Bytes statement, Error *error) {
     TokenList tokens;
     parser.failed = !lex(arena, statement, &tokens, error);
     if (!parser.failed) {
+        parser.first = tokens.items;
         parser.token = tokens.items;
         parser.end = &LIST_LAST(tokens);
     }

@@ -13,6 +13,7 @@ enum {
 typedef struct Parser {
     Arena *arena;
     Bytes statement;
+    const Token *first;
     const Token *token; // the next one
     const Token *end;
     size_t depth;

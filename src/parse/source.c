@@ -1,0 +1,127 @@
+// The grammar of the FROM clause.
+#include "parse/expression.h"
+
+static SourceSyntax *source_node(Parser *parser, SourceSyntaxKind kind) {
+    return ARENA_MAKE(parser->arena, SourceSyntax, .kind = kind,
+                      .position = parser->token->position);
+}
+
+static bool at_next_clause(const Parser *parser) {
+    static const char *const starts[] = {
+        "group by", "order by",  "sort by",     "cluster by", "distribute by", "limit",  "window",
+        "qualify",  "intersect", "except",      "minus",      "left",          "right",  "full",
+        "inner",    "using",     "tablesample", "map",        "reduce",        "values",
+    };
+    // A comma or the end after the word shows that it is a name after all.
+    const Token *next = parser_peek(parser, 1);
+    if (next->kind == TOKEN_END || next->source.data[0] == ',')
+        return false;
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        if (parser_at(parser, starts[i]))
+            return true;
+    }
+    return false;
+}
+
+const char *parse_alias(Parser *parser) {
+    if (parser_accept(parser, "as") || (parser_at_name(parser) && !at_next_clause(parser)))
+        return parse_name(parser);
+    return NULL;
+}
+
+// After LATERAL VIEW: [ OUTER ] call [ name ] [ AS name { "," name } ]
+static const SourceSyntax *parse_lateral_view(Parser *parser, const SourceSyntax *left) {
+    SourceSyntax *view = source_node(parser, SOURCE_LATERAL_VIEW);
+    view->left = left;
+    view->is_outer = parser_accept(parser, "outer");
+    view->expression = parse_call(parser);
+    if (!parser_at(parser, "as"))
+        view->alias = parse_alias(parser);
+    if (!parser_accept(parser, "as"))
+        return view;
+    do
+        LIST_PUSH(parser->arena, view->names, parse_name(parser));
+    while (parser_accept(parser, ","));
+    return view;
+}
+
+// source: ( table_name | subquery ) [ alias [ name_list ] ] | "(" sources ")"
+static const SourceSyntax *parse_source(Parser *parser) {
+    SourceSyntax *source = source_node(parser, SOURCE_TABLE);
+    if (parser_at_subquery(parser)) {
+        source->kind = SOURCE_QUERY;
+        source->query = parse_subquery(parser);
+    } else if (parser_accept(parser, "(")) {
+        const SourceSyntax *inner = parse_sources(parser);
+        parser_expect(parser, ")");
+        return inner;
+    } else {
+        source->table = parse_table_name(parser);
+    }
+    if (parser_at(parser, "tablesample ("))
+        parser_fail(parser, parser->token->position, "TABLESAMPLE is not supported yet");
+    source->alias = parse_alias(parser);
+    if (source->alias && parser_at(parser, "(") && !parser_at_subquery(parser))
+        source->names = parse_name_list(parser);
+    return source;
+}
+
+static bool accept_join(Parser *parser, JoinKind *kind) {
+    static const struct {
+        const char *phrase;
+        JoinKind kind;
+    } joins[] = {
+        {",", JOIN_INNER},
+        {"join", JOIN_INNER},
+        {"inner join", JOIN_INNER},
+        {"cross join", JOIN_INNER},
+        {"left join", JOIN_LEFT},
+        {"left outer join", JOIN_LEFT},
+        {"right join", JOIN_RIGHT},
+        {"right outer join", JOIN_RIGHT},
+        {"full join", JOIN_FULL},
+        {"full outer join", JOIN_FULL},
+        {"left semi join", JOIN_SEMI},
+        {"left anti join", JOIN_ANTI},
+    };
+    for (size_t i = 0; i < COUNT_OF(joins); i++) {
+        *kind = joins[i].kind;
+        if (parser_accept(parser, joins[i].phrase))
+            return true;
+    }
+    return false;
+}
+
+// Each join and lateral view nests its left side one level deeper. `levels` counts them.
+static const SourceSyntax *parse_lateral_views(Parser *parser, const SourceSyntax *source,
+                                               size_t *levels) {
+    while (parser_accept(parser, "lateral view") && parser_enter(parser)) {
+        ++*levels;
+        source = parse_lateral_view(parser, source);
+    }
+    return source;
+}
+
+// sources: source { lateral_view } { join source { lateral_view } [ ON expression | USING name_list
+// ] { lateral_view } }
+const SourceSyntax *parse_sources(Parser *parser) {
+    if (!parser_enter(parser))
+        return source_node(parser, SOURCE_TABLE);
+    size_t levels = 1;
+    const SourceSyntax *left = parse_lateral_views(parser, parse_source(parser), &levels);
+    for (JoinKind kind; accept_join(parser, &kind) && parser_enter(parser);) {
+        levels++;
+        SourceSyntax *join = source_node(parser, SOURCE_JOIN);
+        join->join = kind;
+        join->left = left;
+        join->right = parse_lateral_views(parser, parse_source(parser), &levels);
+        if (parser_accept(parser, "on"))
+            join->expression = parse_expression(parser);
+        else if (parser_accept(parser, "using"))
+            join->names = parse_name_list(parser);
+        left = parse_lateral_views(parser, join, &levels);
+    }
+    while (levels--)
+        parser_leave(parser);
+    return left;
+}
