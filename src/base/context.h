@@ -48,6 +48,7 @@ typedef struct Context {
     size_t thread_count;
     size_t memory_limit_bytes;
     const char *scratch_folder; // for spilling; made when first needed
+    const char *trash_folder;   // the warehouse's, where replaced files go; may be NULL
 } Context;
 
 // Fails once the user has cancelled. Every long loop or wait asks.
