@@ -1,0 +1,160 @@
+#include "types/text_format.h"
+
+#include "base/memory.h"
+#include "types/calendar.h"
+
+#include <stdlib.h>
+
+static inline void append_written(Buffer *buffer, TextWriter *writer, const Column *column,
+                                  size_t row) {
+    char *end = writer(buffer_reserve(buffer, TEXT_WRITER_MAX_BYTES), column, row);
+    buffer->length = (size_t)(end - buffer->data);
+}
+
+static void append_padding(Buffer *buffer, Bytes text, const Type *type) {
+    size_t characters = 0;
+    for (size_t i = 0; i < text.length; i++)
+        characters += (text.data[i] & 0xC0) != 0x80;
+    for (; characters < type->length; characters++)
+        buffer_append_byte(buffer, ' ');
+}
+
+static void append_zoned(Buffer *buffer, Int128 instant, const Zone *zone) {
+    Int128 local = zone_to_local(zone, instant);
+    Column column = {.type = type_of(TYPE_TIMESTAMP), .count = 1, .values = &local};
+    append_written(buffer, text_writer_for(column.type), &column, 0);
+    buffer_append_text(buffer, timestamp_split(local).nanosecond ? " " : ".0 ");
+    buffer_append_text(buffer, zone_name(zone));
+}
+
+void text_append_value(Buffer *buffer, const Column *column, size_t row, const Zone *zone) {
+    const Type *type = column->type;
+    if (type->layout == LAYOUT_STRING) {
+        buffer_append(buffer, column_bytes(column, row));
+        if (type->kind == TYPE_CHAR)
+            append_padding(buffer, column_bytes(column, row), type);
+    } else if (type->kind == TYPE_TIMESTAMP_LOCAL) {
+        append_zoned(buffer, column_integer(column, row), zone);
+    } else {
+        append_written(buffer, text_writer_for(type), column, row);
+    }
+}
+
+void text_append_short_decimal(Buffer *buffer, const Column *column, size_t row) {
+    text_append_value(buffer, column, row, NULL);
+    if (!column->type->scale)
+        return;
+    while (buffer->data[buffer->length - 1] == '0')
+        buffer->length--;
+    buffer->length -= buffer->data[buffer->length - 1] == '.';
+}
+
+static void append_escaped(Buffer *buffer, Bytes text) {
+    static const char short_forms[] = {['\b'] = 'b', ['\f'] = 'f', ['\n'] = 'n', ['\r'] = 'r',
+                                       ['\t'] = 't', ['"'] = '"',  ['\\'] = '\\'};
+    size_t start = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        uint8_t byte = (uint8_t)text.data[i];
+        if (byte >= ' ' && byte != '"' && byte != '\\')
+            continue;
+        buffer_append(buffer, (Bytes){text.data + start, i - start});
+        start = i + 1;
+        if (short_forms[byte])
+            buffer_append(buffer, (Bytes){(char[]){'\\', short_forms[byte]}, 2});
+        else
+            buffer_format(buffer, "\\u%04x", byte);
+    }
+    buffer_append(buffer, bytes_after(text, start));
+}
+
+static void append_json_list(Buffer *buffer, const Column *column, size_t row, const Zone *zone) {
+    bool is_map = column->type->kind == TYPE_MAP;
+    const Column *child = column->children[0];
+    ListEntry list = column_list(column, row);
+    buffer_append_byte(buffer, is_map ? '{' : '[');
+    for (size_t i = 0; i < list.length; i++) {
+        if (i)
+            buffer_append_byte(buffer, ',');
+        if (is_map) {
+            text_append_json(buffer, child->children[0], list.offset + i, zone);
+            buffer_append_byte(buffer, ':');
+        }
+        text_append_json(buffer, is_map ? child->children[1] : child, list.offset + i, zone);
+    }
+    buffer_append_byte(buffer, is_map ? '}' : ']');
+}
+
+static void append_json_struct(Buffer *buffer, const Column *column, size_t row, const Zone *zone) {
+    buffer_append_byte(buffer, '{');
+    for (size_t i = 0; i < column->type->children.count; i++) {
+        buffer_append_text(buffer, i ? ",\"" : "\"");
+        buffer_append_text(buffer, column->type->children.items[i].name);
+        buffer_append_text(buffer, "\":");
+        text_append_json(buffer, column->children[i], row, zone);
+    }
+    buffer_append_byte(buffer, '}');
+}
+
+static void append_json_union(Buffer *buffer, const Column *column, size_t row, const Zone *zone) {
+    int tag = (int)column_integer(column->children[0], row);
+    buffer_format(buffer, "{%d:", tag);
+    text_append_json(buffer, column->children[tag + 1], row, zone);
+    buffer_append_byte(buffer, '}');
+}
+
+static void append_json_quoted(Buffer *buffer, const Column *column, size_t row, const Zone *zone) {
+    buffer_append_byte(buffer, '"');
+    if (type_is_text(column->type))
+        append_escaped(buffer, column_bytes(column, row));
+    else
+        text_append_value(buffer, column, row, zone);
+    if (column->type->kind == TYPE_CHAR)
+        append_padding(buffer, column_bytes(column, row), column->type);
+    buffer_append_byte(buffer, '"');
+}
+
+void text_append_json(Buffer *buffer, const Column *column, size_t row, const Zone *zone) {
+    const Type *type = column->type;
+    if (column_is_null(column, row) || type->kind == TYPE_VOID)
+        buffer_append_text(buffer, "null");
+    else if (type->layout == LAYOUT_LIST)
+        append_json_list(buffer, column, row, zone);
+    else if (type->kind == TYPE_STRUCT)
+        append_json_struct(buffer, column, row, zone);
+    else if (type->kind == TYPE_UNION)
+        append_json_union(buffer, column, row, zone);
+    else if (type->kind == TYPE_DECIMAL)
+        text_append_short_decimal(buffer, column, row);
+    else if (type_is_text(type) || (type->kind >= TYPE_DATE && type->kind <= TYPE_TIMESTAMP_LOCAL))
+        append_json_quoted(buffer, column, row, zone);
+    else
+        text_append_value(buffer, column, row, zone);
+}
+
+static inline void append_cell(Buffer *buffer, TextWriter *writer, const Column *column, size_t row,
+                               const Zone *zone) {
+    TypeKind kind = column->type->kind;
+    if (column_is_null(column, row) || kind == TYPE_VOID)
+        buffer_append_text(buffer, "NULL");
+    else if (writer)
+        append_written(buffer, writer, column, row);
+    else if (kind == TYPE_STRING)
+        text_append_view(buffer, (const StringView *)column->values + row);
+    else if (type_is_nested(column->type))
+        text_append_json(buffer, column, row, zone);
+    else
+        text_append_value(buffer, column, row, zone);
+}
+
+void text_append_rows(Buffer *buffer, const Batch *batch, const Zone *zone) {
+    TextWriter **writers = memory_allocate(batch->column_count * sizeof *writers);
+    for (size_t i = 0; i < batch->column_count; i++)
+        writers[i] = text_writer_for(batch->columns[i]->type);
+    for (size_t row = 0; row < batch->row_count; row++) {
+        for (size_t i = 0; i < batch->column_count; i++) {
+            append_cell(buffer, writers[i], batch->columns[i], row, zone);
+            buffer_append_byte(buffer, i + 1 < batch->column_count ? '\t' : '\n');
+        }
+    }
+    free(writers);
+}
