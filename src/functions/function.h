@@ -78,5 +78,7 @@ struct Call {
     const Aggregate *aggregate;
     const void *data; // for the kernel; shared by threads, so it must not change
     bool sees_nulls;
+    // The others are constants that `bind` has dealt with, so the kernel is not given them.
+    bool needs_only_first_argument;
     bool is_volatile; // equal arguments may give different results
 };

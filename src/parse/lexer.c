@@ -135,8 +135,8 @@ static size_t number_length(Bytes text) {
         end = skip_while(text, exponent, ascii_is_digit);
     Bytes suffix =
         bytes_between(text.data + end, text.data + skip_while(text, end, is_word_letter));
-    static const char *const suffixes[] = {"", "bd", "d", "f", "l", "s", "y"};
-    size_t allowed = end == whole ? COUNT_OF(suffixes) : 4;
+    static const char *const suffixes[] = {"", "bd", "d", "l", "s", "y"};
+    size_t allowed = end == whole ? COUNT_OF(suffixes) : 3;
     for (size_t i = 0; i < allowed; i++) {
         if (bytes_equal_ignoring_case(suffix, suffixes[i]))
             return end + suffix.length;

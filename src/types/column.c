@@ -95,6 +95,24 @@ void column_set_from(Column *column, size_t row, const Column *source, size_t so
     }
 }
 
+#define SCATTER(Value)                      \
+    for (size_t i = 0; i < rows.count; i++) \
+    ((Value *)column->values)[rows.indexes[i]] = ((const Value *)source->values)[i]
+
+void column_scatter(Column *column, Selection rows, const Column *source) {
+    bool is_plain = rows.indexes && !source->validity && column->type->layout <= LAYOUT_REAL;
+    size_t width = is_plain ? column->type->width_bytes : 0;
+    if (width == 4)
+        SCATTER(uint32_t);
+    else if (width == 8)
+        SCATTER(uint64_t);
+    else if (width == 16)
+        SCATTER(Int128);
+    else
+        for (size_t i = 0; i < rows.count; i++)
+            column_set_from(column, selection_row(rows, i), source, i);
+}
+
 #define GATHER(Value)                       \
     for (size_t i = 0; i < rows.count; i++) \
     ((Value *)target)[i] = ((const Value *)source->values)[rows.indexes[i]]

@@ -152,6 +152,8 @@ size_t column_set_list(Column *column, size_t row, size_t length);
 // Sets a row that is not yet NULL to a row of a column with the same layout, NULL or not.
 // Strings and elements are copied, so the source may go.
 void column_set_from(Column *column, size_t row, const Column *source, size_t source_row);
+// Sets the selected rows to the rows of `source`, one for one, in the same way.
+void column_scatter(Column *column, Selection rows, const Column *source);
 // Adds the selected rows of `source` in the same way.
 void column_append(Column *column, const Column *source, Selection rows);
 
