@@ -1,0 +1,89 @@
+#include "formats/byte_stream.h"
+
+#include <inttypes.h>
+
+bool byte_stream_read(ByteStream stream, char *bytes, size_t least, size_t capacity, size_t *length,
+                      Error *error) {
+    size_t step = 1;
+    for (*length = 0; step && *length < least; *length += step) {
+        if (!stream.read(stream.owner, bytes + *length, capacity - *length, &step, error))
+            return false;
+    }
+    return true;
+}
+
+typedef struct FileRange {
+    InputFile *file;
+    uint64_t offset;
+    uint64_t size;
+} FileRange;
+
+static bool read_file(void *owner, char *bytes, size_t capacity, size_t *length, Error *error) {
+    FileRange *range = owner;
+    *length = min_size(capacity, range->size - range->offset);
+    range->offset += *length;
+    return !*length || fs_read(range->file, range->offset - *length, bytes, *length, error);
+}
+
+ByteStream byte_stream_of_file(Arena *arena, InputFile *file, uint64_t offset, uint64_t size) {
+    return (ByteStream){read_file, ARENA_MAKE(arena, FileRange, file, offset, size)};
+}
+
+enum {
+    INPUT_BYTES = 3 * CODEC_LOOKAHEAD_BYTES
+};
+
+typedef struct Decompressor {
+    ByteStream source;
+    const Codec *codec;
+    void *state;
+    char *memory;
+    Bytes input;
+    bool source_has_ended;
+    uint64_t offset; // of `input`
+} Decompressor;
+
+static bool top_up(Decompressor *stream, Error *error) {
+    size_t kept = stream->input.length;
+    if (kept >= CODEC_LOOKAHEAD_BYTES || stream->source_has_ended)
+        return true;
+    memmove(stream->memory, stream->input.data, kept);
+    size_t added;
+    if (!byte_stream_read(stream->source, stream->memory + kept, CODEC_LOOKAHEAD_BYTES,
+                          INPUT_BYTES - kept, &added, error))
+        return false;
+    stream->source_has_ended = added < CODEC_LOOKAHEAD_BYTES;
+    stream->input = (Bytes){stream->memory, kept + added};
+    return true;
+}
+
+static bool read_compressed(void *owner, char *bytes, size_t capacity, size_t *length,
+                            Error *error) {
+    Decompressor *stream = owner;
+    const Codec *codec = stream->codec;
+    size_t taken;
+    do {
+        if (!top_up(stream, error))
+            return false;
+        size_t before = stream->input.length;
+        if (!codec->decompress(stream->state, &stream->input, bytes, capacity, length, error))
+            return error_prefix(error, "%s fails after byte %" PRIu64, codec->name, stream->offset);
+        taken = before - stream->input.length;
+        stream->offset += taken;
+    } while (!*length && (taken || (stream->input.length && codec->is_complete(stream->state))));
+    if (*length || codec->is_complete(stream->state))
+        return true;
+    return error_set(error, "it is truncated: its %s data stops at byte %" PRIu64, codec->name,
+                     stream->offset);
+}
+
+ByteStream byte_stream_decompress(Arena *arena, ByteStream source, const Codec *codec) {
+    char *memory = arena_allocate(arena, INPUT_BYTES);
+    return (ByteStream){read_compressed,
+                        ARENA_MAKE(arena, Decompressor, source, codec, codec->open(arena), memory,
+                                   .input = {memory, 0})};
+}
+
+uint64_t byte_stream_compressed_offset(ByteStream decompressing) {
+    return ((const Decompressor *)decompressing.owner)->offset;
+}

@@ -1,0 +1,16 @@
+// Between UTF-8 and the character set that a SerDe's property serialization.encoding names.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/properties.h"
+
+// One thread uses it at a time.
+typedef struct Charset Charset;
+
+// Gives NULL for UTF-8, whose bytes are kept as they are.
+MUST_CHECK bool charset_open(const Properties *options, Arena *arena, Charset **charset,
+                             Error *error);
+// As in Java, a byte that is not of the set becomes U+FFFD. Returns how many did.
+size_t charset_decode(Charset *charset, Bytes text, Buffer *utf8);
+// Fails if the set lacks one of the characters.
+MUST_CHECK bool charset_encode(Charset *charset, Bytes utf8, Buffer *text, Error *error);

@@ -1,0 +1,80 @@
+// LazySimpleSerDe's way of writing one value of any type. Text tables and HBase cells share it.
+//
+// A value's `level` is that of the separator between its own parts. Level 0 parts the fields of a
+// row, so a column's value is at level 1. A map takes two levels.
+#pragma once
+
+#include "serde/kernels.h"
+#include "types/zone.h"
+
+enum {
+    LAZY_MAX_LEVELS = 154,
+    LAZY_COLUMN_LEVEL = 1,
+};
+
+// Never changed once made, so threads may share it.
+typedef struct LazyCodec {
+    const TextKernels *kernels;
+    const Zone *zone;
+    char separators[LAZY_MAX_LEVELS];
+    size_t level_count;
+    Bytes null_text;
+    bool has_escape;
+    char escape;
+    bool escapes_line_breaks;
+    bool has_short_booleans;
+    bool decodes_base64;
+} LazyCodec;
+
+// Reads the SerDe's properties.
+const LazyCodec *lazy_codec_create(const Context *context, const Properties *options, Arena *arena,
+                                   Error *error);
+// Fails if the column nests deeper than there are separators. The functions below rely on it.
+MUST_CHECK bool lazy_check_depth(const LazyCodec *codec, const Field *field, size_t level,
+                                 Error *error);
+
+// Reading.
+
+// The fields that became NULL because they are not of their type, for notices_count_unreadable.
+// An empty field is not one of them.
+typedef struct Unreadable {
+    size_t count;
+    Bytes example;
+} Unreadable;
+
+// Decodes a row from each value. One whose `data` is NULL is missing. The values may then go.
+Column *lazy_decode_values(const LazyCodec *codec, const Type *type, size_t level,
+                           const Bytes *values, size_t count, Arena *arena, Unreadable *unreadable,
+                           Error *error);
+
+typedef struct LazyDecoder {
+    const LazyCodec *codec;
+    const char *data; // padded as Records.data is
+    bool has_escapes; // false if the data is known to have none
+    Arena *arena;
+    Unreadable unreadable;
+} LazyDecoder;
+
+// The same without a copy: the column points into the data. `spans` needs KERNEL_SLACK.
+Column *lazy_decode(LazyDecoder *decoder, const Type *type, size_t level, Span *spans,
+                    size_t count);
+// The first separator that is not escaped, or else `end`.
+const char *lazy_find_separator(const LazyDecoder *decoder, const char *start, const char *end,
+                                char separator);
+
+// Writing.
+
+typedef struct LazyEncoder {
+    const LazyCodec *codec;
+    Buffer *buffer;
+    // The bytes that would end the value early. It starts empty for a value that stands alone.
+    char enders[LAZY_MAX_LEVELS + 2];
+    size_t ender_count;
+    // Set by a value that the format has no text of its own for, such as array(''), which reads
+    // back as an empty array.
+    bool was_ambiguous;
+} LazyEncoder;
+
+// Appends a value, NULL or not. Fails if it would be cut in two or read back as NULL.
+MUST_CHECK bool lazy_encode(LazyEncoder *encoder, const Column *column, size_t row, size_t level,
+                            Error *error);

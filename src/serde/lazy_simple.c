@@ -1,0 +1,282 @@
+#include "serde/lazy_simple.h"
+
+#include "serde/charset.h"
+#include "serde/lazy.h"
+#include "types/text_format.h"
+
+typedef struct LazySimple {
+    const RowSchema *schema;
+    const LazyCodec *codec;
+    Charset *charset; // NULL for UTF-8
+    bool last_takes_rest;
+    Buffer *utf8; // records on their way from or to the character set
+
+    bool has_escapes; // in this batch
+    Buffer *marks;    // for records whose fields the container could not find
+    uint32_t firsts[BATCH_ROWS];
+    uint32_t lasts[BATCH_ROWS];
+    Span spans[BATCH_ROWS + KERNEL_SLACK];
+
+    TextWriter **writers; // one for each column
+} LazySimple;
+
+static void *open_serde(const RowSchema *schema, Arena *arena, Error *error) {
+    LazySimple *serde = ARENA_NEW(arena, LazySimple);
+    serde->schema = schema;
+    serde->codec = lazy_codec_create(schema->context, &schema->options, arena, error);
+    if (!serde->codec || !charset_open(&schema->options, arena, &serde->charset, error) ||
+        !properties_read_boolean(&schema->options, "serialization.last.column.takes.rest",
+                                 &serde->last_takes_rest, error))
+        return NULL;
+    serde->utf8 = buffer_create(arena);
+    serde->marks = buffer_create(arena);
+    serde->writers = ARENA_ARRAY(arena, TextWriter *, schema->columns.count);
+    for (size_t i = 0; i < schema->columns.count; i++) {
+        if (!lazy_check_depth(serde->codec, &schema->columns.items[i], LAZY_COLUMN_LEVEL, error))
+            return NULL;
+        serde->writers[i] = text_writer_for(schema->columns.items[i].type);
+    }
+    return serde;
+}
+
+// Reading.
+
+// In a set such as GBK, the second byte of a character can look like the separator.
+static int field_separator(const void *opaque) {
+    const LazySimple *serde = opaque;
+    return serde->charset ? NO_SEPARATOR : (uint8_t)serde->codec->separators[0];
+}
+
+// Returns its index.
+static uint32_t add_mark(LazySimple *serde, size_t offset) {
+    uint32_t mark = (uint32_t)offset;
+    buffer_append(serde->marks, (Bytes){(const char *)&mark, sizeof mark});
+    return (uint32_t)(serde->marks->length / sizeof mark - 1);
+}
+
+// Returns the records in UTF-8, and puts their spans in `serde->spans`.
+static const char *decode_charset(LazySimple *serde, const Records *records) {
+    Buffer *utf8 = serde->utf8;
+    utf8->length = 0;
+    buffer_reserve(utf8, RECORDS_PADDING);
+    utf8->length = RECORDS_PADDING;
+    size_t replaced = 0;
+    for (size_t row = 0; row < records->count; row++) {
+        serde->spans[row].start = (uint32_t)(utf8->length - RECORDS_PADDING);
+        replaced += charset_decode(serde->charset, records_bytes(records, row), utf8);
+        serde->spans[row].next = (uint32_t)(utf8->length - RECORDS_PADDING) + 1;
+    }
+    buffer_reserve(utf8, RECORDS_PADDING);
+    if (replaced)
+        notices_add(
+            serde->schema->context->notices,
+            "table \"%s\" has bytes that are not of its serialization.encoding; each became U+FFFD",
+            serde->schema->table_name);
+    return utf8->data + RECORDS_PADDING;
+}
+
+// Finds the fields of the records in `serde->spans`.
+static Records find_fields(LazySimple *serde, const char *data, size_t count) {
+    LazyDecoder decoder = {.codec = serde->codec, .data = data, .has_escapes = serde->has_escapes};
+    serde->marks->length = 0;
+    for (size_t row = 0; row < count; row++) {
+        Span span = serde->spans[row];
+        serde->firsts[row] = add_mark(serde, span.start);
+        while (span.start < span.next) {
+            const char *end = lazy_find_separator(&decoder, data + span.start, data + span.next - 1,
+                                                  serde->codec->separators[0]);
+            span.start = (uint32_t)(end - data) + 1;
+            serde->lasts[row] = add_mark(serde, span.start);
+        }
+    }
+    return (Records){data,          count,        (const uint32_t *)serde->marks->data,
+                     serde->firsts, serde->lasts, true};
+}
+
+static bool start_batch(void *opaque, Records *records, UNUSED Error *error) {
+    LazySimple *serde = opaque;
+    const LazyCodec *codec = serde->codec;
+    serde->has_escapes = codec->has_escape;
+    if (serde->charset) {
+        *records = find_fields(serde, decode_charset(serde, records), records->count);
+        return true;
+    }
+    bool has_fields = records->has_fields;
+    if (codec->has_escape) {
+        Span whole = {records_span(records, 0).start,
+                      records_span(records, records->count - 1).next};
+        Bytes text = span_bytes(records->data, whole);
+        serde->has_escapes = memchr(text.data, codec->escape, text.length) != NULL;
+        has_fields &=
+            !serde->has_escapes ||
+            !memmem(text.data, text.length, (char[]){codec->escape, codec->separators[0]}, 2);
+    }
+    if (has_fields)
+        return true;
+    for (size_t row = 0; row < records->count; row++)
+        serde->spans[row] = records_span(records, row);
+    *records = find_fields(serde, records->data, records->count);
+    return true;
+}
+
+static inline Span field_span(const Records *records, size_t row, size_t column) {
+    size_t mark = records->firsts[row] + column;
+    Span span = {0};
+    if (mark < records->lasts[row])
+        memcpy(&span, records->marks + mark, sizeof span);
+    return span;
+}
+
+static void locate_fields(Records records, size_t column, Selection rows, Span *restrict spans) {
+    if (rows.indexes) {
+        for (size_t i = 0; i < rows.count; i++)
+            spans[i] = field_span(&records, rows.indexes[i], column);
+    } else {
+        for (size_t row = 0; row < rows.count; row++)
+            spans[row] = field_span(&records, row, column);
+    }
+}
+
+static bool takes_rest(const LazySimple *serde, size_t column) {
+    return serde->last_takes_rest && column + 1 == serde->schema->columns.count;
+}
+
+static const Column *read_column(void *opaque, const Records *records, size_t column,
+                                 Selection rows, Arena *arena, UNUSED Error *error) {
+    LazySimple *serde = opaque;
+    locate_fields(*records, column, rows, serde->spans);
+    for (size_t i = 0; takes_rest(serde, column) && i < rows.count; i++) {
+        if (serde->spans[i].next)
+            serde->spans[i].next = records_span(records, selection_row(rows, i)).next;
+    }
+    const RowSchema *schema = serde->schema;
+    const Field *field = &schema->columns.items[column];
+    LazyDecoder decoder = {.codec = serde->codec,
+                           .data = records->data,
+                           .has_escapes = serde->has_escapes,
+                           .arena = arena};
+    const Column *values =
+        lazy_decode(&decoder, field->type, LAZY_COLUMN_LEVEL, serde->spans, rows.count);
+    notices_count_unreadable(schema->context->notices, schema->table_name, field->name,
+                             decoder.unreadable.count, decoder.unreadable.example);
+    return values;
+}
+
+// Writing.
+
+typedef struct RowWriter {
+    LazySimple *serde;
+    const Batch *batch;
+    LazyEncoder encoder;
+    // Then plain values are not checked for separators and line breaks, which are counted later.
+    bool is_hasty;
+} RowWriter;
+
+static bool encode_field(RowWriter *writer, size_t column, size_t row, Error *error) {
+    bool is_open_ended = takes_rest(writer->serde, column);
+    writer->encoder.ender_count -= is_open_ended;
+    bool is_written = lazy_encode(&writer->encoder, writer->batch->columns[column], row,
+                                  LAZY_COLUMN_LEVEL, error);
+    writer->encoder.ender_count += is_open_ended;
+    return is_written || error_prefix(error, "cannot write column \"%s\"",
+                                      writer->serde->schema->columns.items[column].name);
+}
+
+// False if it wrote nothing, and leaves the value to encode_field.
+static inline bool write_plain_field(Buffer *buffer, TextWriter *text_writer, const Column *column,
+                                     size_t row, Bytes null_text) {
+    size_t start = buffer->length;
+    if (column_is_null(column, row)) {
+        buffer_append(buffer, null_text);
+        return true;
+    }
+    if (text_writer)
+        buffer->length =
+            (size_t)(text_writer(buffer_reserve(buffer, TEXT_WRITER_MAX_BYTES), column, row) -
+                     buffer->data);
+    else if (column->type->kind == TYPE_STRING || column->type->kind == TYPE_VARCHAR)
+        text_append_view(buffer, (const StringView *)column->values + row);
+    else
+        return false;
+    bool may_look_null =
+        (buffer->length - start == null_text.length) & (buffer->data[start] == null_text.data[0]);
+    if (may_look_null)
+        buffer->length = start;
+    return !may_look_null;
+}
+
+static bool write_row(RowWriter *writer, size_t row, Error *error) {
+    const LazySimple *serde = writer->serde;
+    Buffer *buffer = writer->encoder.buffer;
+    size_t column_count = serde->schema->columns.count;
+    for (size_t i = 0; i < column_count; i++) {
+        bool is_written = writer->is_hasty &&
+                          write_plain_field(buffer, serde->writers[i], writer->batch->columns[i],
+                                            row, serde->codec->null_text);
+        if (!is_written && !encode_field(writer, i, row, error))
+            return false;
+        buffer_append_byte(buffer, serde->codec->separators[0]);
+    }
+    buffer->length -= column_count > 0;
+    return true;
+}
+
+static bool write_rows(RowWriter *writer, Selection rows, RecordSink sink, Error *error) {
+    LazySimple *serde = writer->serde;
+    for (size_t i = 0; i < rows.count; i++) {
+        serde->utf8->length = 0;
+        if (!write_row(writer, selection_row(rows, i), error) ||
+            (serde->charset &&
+             !charset_encode(serde->charset, buffer_bytes(serde->utf8), sink.buffer, error)))
+            return false;
+        for (size_t byte = 0; byte < sink.terminator.length; byte++)
+            buffer_append_byte(sink.buffer, sink.terminator.data[byte]);
+        if (sink.ends)
+            sink.ends[i] = sink.buffer->length;
+    }
+    if (writer->encoder.was_ambiguous)
+        notices_add(serde->schema->context->notices,
+                    "table \"%s\" got nested values that delimited text cannot tell from others: a "
+                    "lone NULL part reads back as NULL, a lone empty element as none, and an entry "
+                    "with a NULL key is lost",
+                    serde->schema->table_name);
+    return true;
+}
+
+static bool write_records(void *opaque, const Batch *batch, Selection rows, RecordSink sink,
+                          Error *error) {
+    LazySimple *serde = opaque;
+    const LazyCodec *codec = serde->codec;
+    bool writes_lines = bytes_equal(sink.terminator, bytes_of("\n"));
+    if (writes_lines && serde->schema->columns.count > 1 &&
+        (codec->separators[0] == '\n' || codec->separators[0] == '\r'))
+        return error_set(error,
+                         "its fields could not be read back, because a line break separates them");
+    RowWriter writer = {serde,
+                        batch,
+                        {.codec = codec,
+                         .buffer = serde->charset ? serde->utf8 : sink.buffer,
+                         .enders = "\n\r",
+                         .ender_count = writes_lines ? 2 : 0},
+                        .is_hasty = writes_lines && !codec->has_escape && !serde->charset};
+    writer.encoder.enders[writer.encoder.ender_count++] = codec->separators[0];
+    size_t start = sink.buffer->length;
+    if (!write_rows(&writer, rows, sink, error))
+        return false;
+    Bytes text = bytes_after(buffer_bytes(sink.buffer), start);
+    if (!writer.is_hasty || codec->kernels->count_bytes(text, codec->separators[0], '\n', '\r') ==
+                                rows.count * serde->schema->columns.count)
+        return true;
+    sink.buffer->length = start;
+    writer.is_hasty = false;
+    return write_rows(&writer, rows, sink, error);
+}
+
+const Serde lazy_simple_serde = {
+    .name = "LazySimpleSerDe",
+    .open = open_serde,
+    .field_separator = field_separator,
+    .start_batch = start_batch,
+    .read_column = read_column,
+    .write = write_records,
+};

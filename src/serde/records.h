@@ -1,0 +1,46 @@
+// What a container hands to a SerDe: records in one piece of memory, perhaps with their fields
+// found.
+#pragma once
+
+#include "types/column.h"
+
+enum {
+    // This many bytes before and after the data can be read, so that loads need no bounds.
+    RECORDS_PADDING = 64,
+    NO_SEPARATOR = -1,
+};
+
+// A piece of the data. One byte, which is not part of it, lies between its end and `next`.
+// A zeroed span is a missing piece.
+typedef struct Span {
+    uint32_t start;
+    uint32_t next;
+} Span;
+
+// Each two neighbouring marks are a Span. Record r runs from marks[firsts[r]] to marks[lasts[r]].
+typedef struct Records {
+    const char *data;
+    size_t count; // at most BATCH_ROWS
+    const uint32_t *marks;
+    const uint32_t *firsts;
+    const uint32_t *lasts;
+    // Whether there is also a mark after each byte that the SerDe gave as its field separator.
+    // A container that looks at every byte anyway finds them on its way.
+    bool has_fields;
+} Records;
+
+static inline Span span_between(const char *data, const char *start, const char *end) {
+    return (Span){(uint32_t)(start - data), (uint32_t)(end - data) + 1};
+}
+
+static inline Bytes span_bytes(const char *data, Span span) {
+    return (Bytes){data + span.start, span.next - span.start - 1};
+}
+
+static inline Span records_span(const Records *records, size_t record) {
+    return (Span){records->marks[records->firsts[record]], records->marks[records->lasts[record]]};
+}
+
+static inline Bytes records_bytes(const Records *records, size_t record) {
+    return span_bytes(records->data, records_span(records, record));
+}

@@ -1,0 +1,55 @@
+#include "storage/files/parts.h"
+
+const RowSchema *files_schema(const Context *context, const Table *table, const Storage *storage,
+                              Arena *arena) {
+    RowSchema *schema =
+        ARENA_MAKE(arena, RowSchema, .context = context, .table_name = table->name,
+                   .options = table_options(arena, table, storage), .serde = storage->serde);
+    for (size_t i = 0; i < storage->columns.count; i++)
+        LIST_PUSH(arena, schema->columns,
+                  (i < table->storage.columns.count ? &table->storage : storage)->columns.items[i]);
+    return schema;
+}
+
+const Storage *files_scanned_storage(const Scan *scan, size_t partition) {
+    return scan->table->partition_columns.count ? &scan->partitions.items[partition].storage
+                                                : &scan->table->storage;
+}
+
+static bool check_table(const Context *context, const Table *table, Arena *arena, Error *error) {
+    const Format *format = format_find(context, table->storage.input_format, error);
+    if (!format || !format_find(context, table->storage.output_format, error))
+        return false;
+    const RowSchema *schema = files_schema(context, table, &table->storage, arena);
+    return format->reader.open(schema, (IndexList){0}, false, arena, error) != NULL;
+}
+
+void files_register(Arena *arena, Registry *registry) {
+    const Field virtual_columns[] = {
+        [VIRTUAL_FILE_NAME] = {.name = "input__file__name", .type = type_of(TYPE_STRING)},
+        [VIRTUAL_OFFSET] = {.name = "block__offset__inside__file", .type = type_of(TYPE_BIGINT)},
+    };
+    const Handler *handler =
+        ARENA_MAKE(arena, Handler, .name = "files",
+                   .virtual_columns = arena_copy(arena, virtual_columns, sizeof virtual_columns),
+                   .virtual_column_count = COUNT_OF(virtual_columns), .check = check_table,
+                   .plan_scan = files_plan_scan, .reader = &files_reader, .writer = &files_writer);
+    registry_add(arena, registry, REGISTRY_HANDLER, FILES_HANDLER_CLASS, handler);
+    formats_register(arena, registry);
+    serdes_register(arena, registry);
+}
+
+bool files_set_format(const Context *context, const char *stored_as, Storage *storage,
+                      Error *error) {
+    Arena *arena = arena_create();
+    const Format *format =
+        format_find(context, arena_copy_lower(arena, bytes_of(stored_as)), error);
+    arena_destroy(arena);
+    if (!format)
+        return false;
+    storage->input_format = format->input_class;
+    storage->output_format = format->output_class;
+    if (!storage->serde)
+        storage->serde = format->default_serde;
+    return true;
+}

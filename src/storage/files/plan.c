@@ -1,0 +1,125 @@
+// Lists the files of a scan, and cuts them into splits.
+#include "base/wire.h"
+#include "storage/files/parts.h"
+
+#include <inttypes.h>
+
+enum {
+    SPLIT_BYTES = 4 << 20,
+    DEEPEST_FOLDER = 32,
+};
+
+// A folder's files, which are all of one kind.
+typedef struct Source {
+    size_t partition;
+    const Format *format;
+    const RowSchema *schema;
+} Source;
+
+typedef struct Planner {
+    Scan *scan;
+    int64_t split_bytes;
+    Buffer *scratch;
+    size_t file_count;
+    uint64_t byte_count;
+    FileEntry largest; // the one that is sampled
+    Source largest_source;
+} Planner;
+
+static void add_split(Planner *planner, size_t partition, const FileSplit *split) {
+    Buffer *bytes = planner->scratch;
+    bytes->length = 0;
+    wire_write_varint(bytes, partition);
+    wire_write_sized(bytes, bytes_of(split->file.location));
+    wire_write_varint(bytes, split->file.size);
+    wire_write_varint(bytes, split->file.identity);
+    wire_write_varint(bytes, split->file.volume);
+    wire_write_varint(bytes, split->start);
+    wire_write_varint(bytes, split->end);
+    Scan *scan = planner->scan;
+    LIST_PUSH(scan->arena, scan->splits, arena_copy_bytes(scan->arena, buffer_bytes(bytes)));
+}
+
+bool files_read_split(Bytes bytes, Arena *arena, size_t *partition, FileSplit *split,
+                      Error *error) {
+    WireReader reader = {.bytes = bytes};
+    *partition = wire_read_varint(&reader);
+    *split = (FileSplit){.file.location = arena_copy_text(arena, wire_read_sized(&reader))};
+    split->file.size = wire_read_varint(&reader);
+    split->file.identity = wire_read_varint(&reader);
+    split->file.volume = wire_read_varint(&reader);
+    split->start = wire_read_varint(&reader);
+    split->end = wire_read_varint(&reader);
+    return !reader.failed || error_set(error, "a split of a file is cut short");
+}
+
+static bool add_file(Planner *planner, const Source *source, const FileEntry *file, Error *error) {
+    bool is_splittable;
+    if (!source->format->is_splittable(source->schema, file, &is_splittable, error))
+        return error_prefix(error, "cannot read \"%s\"", file->location);
+    uint64_t step = is_splittable ? (uint64_t)planner->split_bytes : file->size;
+    for (uint64_t start = 0; start < file->size; start += step)
+        add_split(planner, source->partition,
+                  &(FileSplit){*file, start, min_size(start + step, file->size)});
+    planner->file_count++;
+    planner->byte_count += file->size;
+    if (file->size > planner->largest.size) {
+        planner->largest = *file;
+        planner->largest_source = *source;
+    }
+    return true;
+}
+
+static bool add_folder(Planner *planner, const Source *source, const char *location, size_t depth,
+                       Error *error) {
+    const Scan *scan = planner->scan;
+    if (depth > DEEPEST_FOLDER)
+        return error_set(
+            error,
+            "the folders of table \"%s\" nest more than %d deep, perhaps through a link: \"%s\"",
+            scan->table->name, DEEPEST_FOLDER, location);
+    FileEntryList entries = {0};
+    if (!context_continues(scan->context, error) ||
+        !fs_list(scan->context, location, scan->arena, &entries, error))
+        return false;
+    FOR_EACH (entry, entries) {
+        if (fs_is_hidden(entry->location) && !text_equal(entry->location, location))
+            continue;
+        if (entry->is_folder ? !add_folder(planner, source, entry->location, depth + 1, error)
+                             : entry->size && !add_file(planner, source, entry, error))
+            return false;
+    }
+    return true;
+}
+
+static void estimate(const Planner *planner) {
+    const Source *source = &planner->largest_source;
+    if (!planner->largest.size)
+        return;
+    Arena *arena = arena_create();
+    uint64_t rows = source->format->estimate_rows(source->schema, &planner->largest, arena);
+    arena_destroy(arena);
+    planner->scan->estimated_rows =
+        (uint64_t)((UInt128)rows * planner->byte_count / planner->largest.size);
+}
+
+bool files_plan_scan(Scan *scan, Error *error) {
+    Planner planner = {
+        .scan = scan, .split_bytes = SPLIT_BYTES, .scratch = buffer_create(scan->arena)};
+    if (!properties_read_integer(scan->context->settings, "osmia.split.bytes", 1, INT64_MAX,
+                                 &planner.split_bytes, error))
+        return false;
+    size_t folder_count = scan->table->partition_columns.count ? scan->partitions.count : 1;
+    for (size_t partition = 0; partition < folder_count; partition++) {
+        const Storage *storage = files_scanned_storage(scan, partition);
+        Source source = {partition, format_find(scan->context, storage->input_format, error),
+                         files_schema(scan->context, scan->table, storage, scan->arena)};
+        if (!source.format || !add_folder(&planner, &source, storage->location, 0, error))
+            return false;
+    }
+    estimate(&planner);
+    LIST_PUSH(scan->arena, scan->explanation,
+              arena_format(scan->arena, "files: %zu, bytes: %" PRIu64 ", splits: %zu",
+                           planner.file_count, planner.byte_count, scan->splits.count));
+    return true;
+}
