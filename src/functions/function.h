@@ -34,8 +34,11 @@ typedef struct Aggregate {
     // Writes the value of states[r] to row r, and leaves the state as it was.
     bool (*finish)(const Invocation *invocation, void *const *states, Column *result, Error *error);
     // The aggregate that gives this one's result from its results over parts of the rows, or NULL.
-    // It returns the type that it is given. With it, a scan can aggregate as it reads.
+    // With it, a scan can aggregate as it reads.
     const char *merge_function;
+    // If set, it runs over the parts in place of this one, with the same arguments. Its result has
+    // a type of its own, which only the merge function reads.
+    const char *partial_function;
     bool depends_on_order;
 } Aggregate;
 

@@ -1,0 +1,60 @@
+#include "functions/builtins.h"
+
+#include "functions/tables.h"
+
+static const Function syntax_functions[] = {
+    {"and", FUNCTION_SYNTAX, "a AND b",
+     "True if both are true, false if either is false, else NULL.", NULL, NULL},
+    {"or", FUNCTION_SYNTAX, "a OR b", "True if either is true, false if both are false, else NULL.",
+     NULL, NULL},
+    {"between", FUNCTION_SYNTAX, "a BETWEEN low AND high", "Whether a >= low and a <= high.", NULL,
+     NULL},
+    {"case", FUNCTION_SYNTAX, "CASE a WHEN b THEN c ... [ELSE d] END",
+     "The result beside the first value that equals a.", NULL, NULL},
+    {"when", FUNCTION_SYNTAX, "CASE WHEN a THEN b ... [ELSE c] END",
+     "The result beside the first true condition.", NULL, NULL},
+    {"if", FUNCTION_SYNTAX, "if(condition, a, b)", "Gives a if the condition is true, else b.",
+     NULL, NULL},
+    {"coalesce", FUNCTION_SYNTAX, "coalesce(a, ...)", "The first argument that is not NULL.", NULL,
+     NULL},
+    {"nvl", FUNCTION_SYNTAX, "nvl(a, fallback)", "Gives a, or the fallback if a is NULL.", NULL,
+     NULL},
+    {"nullif", FUNCTION_SYNTAX, "nullif(a, b)", "NULL if the two are equal, else a.", NULL, NULL},
+    {"grouping", FUNCTION_SYNTAX, "grouping(key, ...)",
+     "A bit for each key, set if the row's grouping set leaves it out.", NULL, NULL},
+    {"avg", FUNCTION_SYNTAX, "avg(number)", "The mean of the values that are not NULL.", NULL,
+     NULL},
+    {0},
+};
+
+static const Function *const tables[] = {
+    syntax_functions,     arithmetic_functions,  comparison_functions, in_functions,
+    like_functions,       logic_functions,       collect_functions,    extreme_functions,
+    moment_functions,     percentile_functions,  sum_functions,        window_functions,
+    collection_functions, constructor_functions, explode_functions,
+};
+
+// Another name for the same Function, so that a call's function always has its main name.
+static const struct {
+    const char *alias;
+    const char *name;
+} aliases[] = {
+    {"!", "not"},
+    {"!=", "<>"},
+    {"==", "="},
+    {"is_not_distinct_from", "<=>"},
+    {"mod", "%"},
+    {"std", "stddev_pop"},
+    {"stddev", "stddev_pop"},
+    {"variance", "var_pop"},
+};
+
+void functions_register(Arena *arena, Registry *registry) {
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        for (const Function *function = tables[i]; function->name; function++)
+            registry_add(arena, registry, REGISTRY_FUNCTION, function->name, function);
+    }
+    for (size_t i = 0; i < COUNT_OF(aliases); i++)
+        registry_add(arena, registry, REGISTRY_FUNCTION, aliases[i].alias,
+                     registry_find(registry, REGISTRY_FUNCTION, aliases[i].name));
+}

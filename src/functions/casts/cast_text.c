@@ -1,0 +1,74 @@
+// Casts from and to STRING, VARCHAR, CHAR and BINARY.
+#include "functions/casts/cast.h"
+#include "functions/row.h"
+#include "types/text_format.h"
+#include "types/text_parse.h"
+
+void cast_append_text(Buffer *buffer, const Column *column, size_t row, const Zone *zone) {
+    if (column->type->kind == TYPE_BOOLEAN)
+        buffer_append_text(buffer, column_integer(column, row) ? "TRUE" : "FALSE");
+    else if (column->type->layout == LAYOUT_STRING)
+        buffer_append(buffer, column_bytes(column, row));
+    else
+        text_append_value(buffer, column, row, zone);
+}
+
+static bool cast_to_text(const Invocation *invocation, Column *result, Error *error UNUSED) {
+    const Column *source = invocation->arguments[0];
+    Buffer *buffer = invocation_buffer(invocation);
+    FOR_EACH_VALID_ROW (row, result) {
+        buffer->length = 0;
+        if (source->type->kind == TYPE_CHAR) // as BINARY, it has its padding
+            text_append_value(buffer, source, row, NULL);
+        else
+            cast_append_text(buffer, source, row, invocation->call->data);
+        Bytes text = buffer_bytes(buffer);
+        column_set_copy(result, row, result->type->length ? text_fit(text, result->type) : text);
+    }
+    return true;
+}
+
+static bool cast_to_fit(const Invocation *invocation, Column *result, Error *error UNUSED) {
+    FOR_EACH_VALID_ROW (row, result)
+        column_set_bytes(result, row,
+                         text_fit(column_bytes(invocation->arguments[0], row), result->type));
+    return true;
+}
+
+static bool is_true_text(Bytes text) {
+    static const char *const false_texts[] = {"", "false", "off", "no", "0"};
+    for (size_t i = 0; i < COUNT_OF(false_texts); i++) {
+        if (bytes_equal_ignoring_case(text, false_texts[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool parse(Bytes text, const Zone *zone, Column *result, size_t row) {
+    if (result->type->kind == TYPE_TIMESTAMP)
+        return text_parse_timestamp(text, (Int128 *)result->values + row);
+    if (result->type->kind != TYPE_BOOLEAN)
+        return text_parse_field(text, zone, result, row);
+    column_set_integer(result, row, is_true_text(text));
+    return true;
+}
+
+static bool cast_from_text(const Invocation *invocation, Column *result, Error *error UNUSED) {
+    FOR_EACH_VALID_ROW (row, result) {
+        if (!parse(column_bytes(invocation->arguments[0], row), invocation->call->data, result,
+                   row))
+            column_set_null(result, row);
+    }
+    return true;
+}
+
+Kernel *text_cast_kernel(const Type *from, const Type *to) {
+    if (from->layout != LAYOUT_STRING)
+        return type_is_text(to) ? cast_to_text : NULL;
+    if (to->layout != LAYOUT_STRING)
+        return type_is_text(from) && to->kind != TYPE_VOID ? cast_from_text : NULL;
+    if (from->kind == TYPE_CHAR && to->kind == TYPE_BINARY)
+        return cast_to_text;
+    bool always_fits = !to->length || (from->kind == to->kind && from->length <= to->length);
+    return always_fits ? kernel_view : cast_to_fit;
+}
