@@ -81,3 +81,9 @@ bool property_is_secret(const char *key) {
     }
     return false;
 }
+
+bool properties_flag(const Properties *properties, const char *key, bool fallback) {
+    Error ignored;
+    bool value = fallback;
+    return properties_read_boolean(properties, key, &value, &ignored) ? value : fallback;
+}

@@ -15,6 +15,8 @@ typedef LIST(Property) Properties;
 // NULL if the key is not set.
 const Property *properties_find(const Properties *properties, const char *key);
 const char *properties_get(const Properties *properties, const char *key, const char *fallback);
+// For a setting, whose value was checked when it was set.
+bool properties_flag(const Properties *properties, const char *key, bool fallback);
 // These leave `value` alone if the key is not set, and fail if its text is not of the type.
 MUST_CHECK bool properties_read_boolean(const Properties *properties, const char *key, bool *value,
                                         Error *error);

@@ -82,14 +82,14 @@ static bool constants_equal(const Column *left, const Column *right) {
 bool expression_equal(const Expression *left, const Expression *right) {
     if (left == right)
         return true;
-    if (left->hash != right->hash || left->kind != right->kind || left->is_volatile ||
-        left->column != right->column || left->field != right->field ||
-        left->subquery != right->subquery || left->operands.count != right->operands.count ||
-        !type_equal(left->type, right->type))
+    if (left->hash != right->hash || left->kind != right->kind || left->column != right->column ||
+        left->field != right->field || left->subquery != right->subquery ||
+        left->operands.count != right->operands.count || !type_equal(left->type, right->type))
         return false;
     if (left->constant && !constants_equal(left->constant, right->constant))
         return false;
-    if (left->call && left->call->function != right->call->function)
+    if (left->call && left->call != right->call &&
+        (left->call->is_volatile || left->call->function != right->call->function))
         return false;
     for (size_t i = 0; i < left->operands.count; i++) {
         if (!expression_equal(left->operands.items[i], right->operands.items[i]))

@@ -63,7 +63,7 @@ const Expression *expression_chain(Arena *arena, ExpressionKind kind, Expression
 // A list of one or two; `second` may be NULL.
 ExpressionList expression_pair(Arena *arena, const Expression *first, const Expression *second);
 
-// A volatile expression equals only itself.
+// Two calls of a volatile function are equal only if they are one call in the statement.
 bool expression_equal(const Expression *left, const Expression *right);
 bool expression_is_call(const Expression *expression, const char *name);
 bool expression_is_true(const Expression *expression);

@@ -85,14 +85,11 @@ static const ExpressionSyntax *parse_amount(Parser *parser) {
 // After CASE: [ expression ] WHEN expression THEN expression { ... } [ ELSE expression ] END
 static const ExpressionSyntax *parse_case(Parser *parser, size_t position) {
     ExpressionSyntax *node = syntax_node(parser, SYNTAX_CASE, position);
-    const ExpressionSyntax *subject = parser_at(parser, "when") ? NULL : parse_expression(parser);
+    if (!parser_at(parser, "when"))
+        syntax_add_operand(parser, node, parse_expression(parser));
     parser_expect(parser, "when");
     do {
-        const ExpressionSyntax *condition = parse_expression(parser);
-        syntax_add_operand(parser, node,
-                           subject
-                               ? syntax_call(parser, condition->position, "=", subject, condition)
-                               : condition);
+        syntax_add_operand(parser, node, parse_expression(parser));
         parser_expect(parser, "then");
         syntax_add_operand(parser, node, parse_expression(parser));
     } while (parser_accept(parser, "when"));

@@ -73,7 +73,7 @@ typedef enum ExpressionSyntaxKind {
     SYNTAX_CAST,          // operands[0] AS type
     SYNTAX_AND,
     SYNTAX_OR,
-    SYNTAX_CASE, // operands: condition, value, ..., else value
+    SYNTAX_CASE, // operands: perhaps a subject, then condition, value, ..., else value
     SYNTAX_SUBQUERY,
     SYNTAX_EXISTS,
     SYNTAX_QUANTIFIED, // operands[0] text ANY (query); IN is = ANY

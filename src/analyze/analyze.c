@@ -1,0 +1,159 @@
+#include "analyze/analyzer.h"
+
+#include "expression/bind.h"
+
+enum {
+    MAX_PLAN_HEIGHT = 2000
+};
+
+static bool analyze_body(Analyzer *analyzer, const Scope *outer, const QuerySyntax *syntax,
+                         Relation *relation) {
+    if (syntax->kind == QUERY_SELECT)
+        return analyze_select(analyzer, outer, syntax, relation);
+    bool succeeded;
+    if (syntax->kind == QUERY_VALUES)
+        succeeded = analyze_values(analyzer, syntax, (FieldList){0}, relation);
+    else if (syntax->kind == QUERY_NESTED)
+        succeeded = analyze_relation(analyzer, outer, syntax->operands.items[0], relation);
+    else
+        succeeded = analyze_set_operation(analyzer, outer, syntax, relation);
+    return succeeded && order_result(analyzer, outer, syntax, relation);
+}
+
+bool analyze_relation(Analyzer *analyzer, const Scope *outer, const QuerySyntax *syntax,
+                      Relation *relation) {
+    if (!analyzer_enter(analyzer, syntax->position) ||
+        !context_continues(analyzer->context, analyzer->error))
+        return false;
+    const CommonTables *visible = analyzer->common_tables;
+    FOR_EACH (table, syntax->with)
+        analyzer->common_tables =
+            ARENA_MAKE(analyzer->arena, CommonTables, table, analyzer->common_tables);
+    bool succeeded = analyze_body(analyzer, outer, syntax, relation);
+    analyzer->common_tables = visible;
+    analyzer_leave(analyzer);
+    if (succeeded && relation->plan->height > MAX_PLAN_HEIGHT)
+        return analyzer_fail(analyzer, syntax->position,
+                             "the query has more than %d steps one upon another", MAX_PLAN_HEIGHT);
+    return succeeded;
+}
+
+static Analyzer start(const Context *context, const TableSource *tables, Arena *arena,
+                      Error *error) {
+    Query *query = ARENA_MAKE(arena, Query, .arena = arena, .moment = context->moment);
+    return (Analyzer){.context = context,
+                      .tables = tables,
+                      .query = query,
+                      .arena = arena,
+                      .error = error,
+                      .database = context->moment.database};
+}
+
+static const Expression *analyze_lone(Analyzer *analyzer, const ExpressionSyntax *syntax) {
+    NamedColumnList no_columns = {0};
+    return analyze_expression(analyzer, &(Scope){.columns = &no_columns, .clause = "a constant"},
+                              syntax);
+}
+
+const Column *analyze_constant(const Context *context, const ExpressionSyntax *syntax,
+                               const Type *type, Arena *arena, Error *error) {
+    Analyzer analyzer = start(context, NULL, arena, error);
+    const Expression *value =
+        analyzer_cast(&analyzer, syntax->position, analyze_lone(&analyzer, syntax), type);
+    return value ? expression_value(arena, value, error) : NULL;
+}
+
+// The target's columns that the query fills, in the query's order.
+static FieldList filled_fields(Arena *arena, const Target *target) {
+    FieldList fields = {0};
+    FOR_EACH (column, target->columns)
+        fields.count += column->source != SIZE_MAX;
+    fields.items = ARENA_ARRAY(arena, Field, fields.count);
+    FOR_EACH (column, target->columns) {
+        if (column->source != SIZE_MAX)
+            fields.items[column->source] = column->field;
+    }
+    return fields;
+}
+
+static const Expression *target_value(Analyzer *analyzer, const Target *target,
+                                      const TargetColumn *column, const Relation *relation) {
+    const Expression *value;
+    if (column->source != SIZE_MAX)
+        value = query_column(analyzer->query, relation->columns.items[column->source].column);
+    else
+        value = column->constant ? analyze_lone(analyzer, column->constant)
+                                 : expression_null(analyzer->arena, column->field.type);
+    if (!value)
+        return NULL;
+    value = analyzer_cast(analyzer, target->position, value, column->field.type);
+    if (!value)
+        error_prefix(analyzer->error, "cannot write column \"%s\" of %s", column->field.name,
+                     target->name);
+    return value;
+}
+
+static bool analyze_insert(Analyzer *analyzer, const QuerySyntax *syntax, const Target *target,
+                           Relation *relation) {
+    FieldList fields = filled_fields(analyzer->arena, target);
+    // Each value goes straight to its column's type, so that one row cannot change another's.
+    bool is_values = syntax->kind == QUERY_VALUES;
+    if (is_values ? !analyze_values(analyzer, syntax, fields, relation) ||
+                        !order_result(analyzer, NULL, syntax, relation)
+                  : !analyze_relation(analyzer, NULL, syntax, relation))
+        return false;
+    if (relation->columns.count != fields.count)
+        return analyzer_fail(analyzer, target->position,
+                             "%s takes %zu columns here, but the query gives %zu", target->name,
+                             fields.count, relation->columns.count);
+
+    Block block = block_start(analyzer);
+    block.plan = relation->plan;
+    ExpressionList values = {0};
+    FOR_EACH (column, target->columns) {
+        LIST_PUSH(analyzer->arena, values, target_value(analyzer, target, column, relation));
+        if (!LIST_LAST(values))
+            return false;
+    }
+    IndexList columns = {0};
+    if (!block_compute(analyzer, &block, values, &columns))
+        return false;
+    *relation = (Relation){.plan = block.plan};
+    for (size_t i = 0; i < columns.count; i++)
+        LIST_PUSH(analyzer->arena, relation->columns,
+                  {.name = target->columns.items[i].field.name, .column = columns.items[i]});
+    return true;
+}
+
+Query *analyze_query(const Context *context, const TableSource *tables, const QuerySyntax *syntax,
+                     const Target *target, Arena *arena, Error *error) {
+    Analyzer analyzer = start(context, tables, arena, error);
+    Relation relation;
+    if (target ? !analyze_insert(&analyzer, syntax, target, &relation)
+               : !analyze_relation(&analyzer, NULL, syntax, &relation))
+        return NULL;
+    bool qualifies = analyzer_flag(&analyzer, "hive.resultset.use.unique.column.names", true);
+    analyzer.query->root = relation.plan;
+    FOR_EACH (column, relation.columns) {
+        bool is_qualified = qualifies && column->came_from_star && column->table;
+        const char *heading =
+            is_qualified ? arena_format(arena, "%s.%s", column->table, column->name) : column->name;
+        LIST_PUSH(arena, analyzer.query->outputs, {column->name, heading, column->column});
+    }
+    return analyzer.query;
+}
+
+FieldList query_fields(const Query *query) {
+    FieldList fields = {0};
+    FOR_EACH (output, query->outputs)
+        LIST_PUSH(query->arena, fields,
+                  {.name = output->name, .type = query_column_type(query, output->column)});
+    return fields;
+}
+
+TextList query_headings(const Query *query) {
+    TextList headings = {0};
+    FOR_EACH (output, query->outputs)
+        LIST_PUSH(query->arena, headings, output->heading);
+    return headings;
+}
