@@ -5,7 +5,9 @@
 #include "base/error.h"
 
 enum {
-    CODEC_LOOKAHEAD_BYTES = 68 << 10
+    CODEC_LOOKAHEAD_BYTES = 68 << 10,
+    // A codec may give back this many of the bytes that it took.
+    CODEC_HISTORY_BYTES = 8,
 };
 
 // A codec without `open` is known, but not supported.

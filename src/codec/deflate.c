@@ -62,6 +62,9 @@ static bool decompress(void *opaque, Bytes *input, char *output, size_t capacity
     *input = bytes_after(*input, (size_t)((char *)state->next_in - input->data));
     *length = (size_t)((char *)state->next_out - output);
     inflater->is_in_member = state->block_state != ISAL_BLOCK_FINISH;
+    // The library may have taken the next member's first bytes.
+    size_t extra = inflater->is_in_member ? 0 : (size_t)state->read_in_length / 8;
+    *input = (Bytes){input->data - extra, input->length + extra};
     return true;
 }
 

@@ -47,7 +47,8 @@ static bool top_up(Decompressor *stream, Error *error) {
     size_t kept = stream->input.length;
     if (kept >= CODEC_LOOKAHEAD_BYTES || stream->source_has_ended)
         return true;
-    memmove(stream->memory, stream->input.data, kept);
+    memmove(stream->memory - CODEC_HISTORY_BYTES, stream->input.data - CODEC_HISTORY_BYTES,
+            CODEC_HISTORY_BYTES + kept);
     size_t added;
     if (!byte_stream_read(stream->source, stream->memory + kept, CODEC_LOOKAHEAD_BYTES,
                           INPUT_BYTES - kept, &added, error))
@@ -78,7 +79,8 @@ static bool read_compressed(void *owner, char *bytes, size_t capacity, size_t *l
 }
 
 ByteStream byte_stream_decompress(Arena *arena, ByteStream source, const Codec *codec) {
-    char *memory = arena_allocate(arena, INPUT_BYTES);
+    char *memory =
+        (char *)arena_allocate(arena, CODEC_HISTORY_BYTES + INPUT_BYTES) + CODEC_HISTORY_BYTES;
     return (ByteStream){read_compressed,
                         ARENA_MAKE(arena, Decompressor, source, codec, codec->open(arena), memory,
                                    .input = {memory, 0})};

@@ -7,7 +7,7 @@
 
 enum {
     // With its marks, a block stays in the second-level cache.
-    BLOCK_BYTES = 256 << 10,
+    BLOCK_BYTES = 192 << 10,
     // For a header, or the rest of the last line.
     SMALL_READ_BYTES = 4 << 10,
     MARK_BYTES = 3,

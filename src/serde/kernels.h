@@ -41,6 +41,8 @@ typedef struct TextKernels {
     void (*parse_reals)(FieldRun run, bool for_float, double *values);
     void (*parse_dates)(FieldRun run, int32_t *days);
     void (*parse_timestamps)(FieldRun run, Int128 *nanoseconds);
+    // Declines a string longer than `longest`, and one whose view starts with `null_head`.
+    void (*make_views)(FieldRun run, uint64_t longest, uint64_t null_head, StringView *views);
 } TextKernels;
 
 extern const TextKernels portable_kernels;

@@ -22,9 +22,16 @@ static inline KERNEL uint32_t lowest_bit(uint64_t bits) {
     return (uint32_t)_tzcnt_u64(bits);
 }
 
-static inline KERNEL Lanes load_words(const char *data, Lanes offsets) {
-    return (Lanes){load_word(data, offsets[0]), load_word(data, offsets[1]),
-                   load_word(data, offsets[2]), load_word(data, offsets[3])};
+static inline KERNEL Lanes load_words(const char *data, const uint32_t *offsets) {
+    return (Lanes){load_word(data, offsets[0]), load_word(data, offsets[2]),
+                   load_word(data, offsets[4]), load_word(data, offsets[6])};
+}
+
+static inline KERNEL void store_pairs(void *pairs, Lanes one, Lanes other) {
+    Lanes low = __builtin_shufflevector(one, other, 0, 4, 1, 5);
+    Lanes high = __builtin_shufflevector(one, other, 2, 6, 3, 7);
+    _mm256_storeu_si256(pairs, (__m256i)low);
+    _mm256_storeu_si256((__m256i *)pairs + 1, (__m256i)high);
 }
 
 static inline KERNEL Lanes shift_left(Lanes lanes, Lanes counts) {
@@ -50,7 +57,8 @@ static inline KERNEL Lanes sum_bytes(Lanes lanes) {
 }
 
 static inline KERNEL Lanes look_up(const uint64_t *table, Lanes indexes) {
-    return load_words((const char *)table, (indexes & 15) * sizeof *table);
+    indexes &= 15;
+    return (Lanes){table[indexes[0]], table[indexes[1]], table[indexes[2]], table[indexes[3]]};
 }
 
 static inline KERNEL uint64_t nonzero_lanes(Lanes lanes) {

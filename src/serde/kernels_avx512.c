@@ -44,8 +44,19 @@ static inline KERNEL void put_ranks(uint32_t *items, uint64_t some, uint64_t all
     memcpy(items, &two, sizeof two);
 }
 
-static inline KERNEL Lanes load_words(const char *data, Lanes offsets) {
-    return (Lanes)_mm512_i64gather_epi64((__m512i)offsets, data, 1);
+// Eight loads are faster than the gather instruction.
+static inline KERNEL Lanes load_words(const char *data, const uint32_t *offsets) {
+    return (Lanes){load_word(data, offsets[0]),  load_word(data, offsets[2]),
+                   load_word(data, offsets[4]),  load_word(data, offsets[6]),
+                   load_word(data, offsets[8]),  load_word(data, offsets[10]),
+                   load_word(data, offsets[12]), load_word(data, offsets[14])};
+}
+
+static inline KERNEL void store_pairs(void *pairs, Lanes one, Lanes other) {
+    Lanes low = __builtin_shufflevector(one, other, 0, 8, 1, 9, 2, 10, 3, 11);
+    Lanes high = __builtin_shufflevector(one, other, 4, 12, 5, 13, 6, 14, 7, 15);
+    _mm512_storeu_si512(pairs, (__m512i)low);
+    _mm512_storeu_si512((__m512i *)pairs + 1, (__m512i)high);
 }
 
 static inline KERNEL Lanes shift_left(Lanes lanes, Lanes counts) {

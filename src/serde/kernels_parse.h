@@ -1,11 +1,12 @@
 // The kernels that parse a field in each 64-bit lane of a vector. The file that includes this one
 // defines KERNEL, LANE_COUNT, the vector types Lanes, LaneBytes, LaneReals and LaneDays, and:
-//   load_words(data, offsets)  the eight bytes at each offset, which is signed
+//   load_words(data, offsets)  the eight bytes at offsets[0], offsets[2] and so on
 //   shift_left(lanes, counts)  zero where the count is 64 or more
 //   multiply_low(left, right)  the product of the low 32 bits of each
 //   join_pairs(digits)         each two digit bytes as a 16-bit number; the first is the tens
 //   join_digits(digits)        all eight as one number
 //   sum_bytes(lanes)
+//   store_pairs(pairs, one, other)  the lanes of both, in turns
 //   look_up(table, indexes)    in a table of 16, by the low four bits
 //   nonzero_lanes(lanes)       a bit for each lane that is not zero
 // A comparison gives a lane of all ones or all zeros.
@@ -47,6 +48,8 @@ INLINE_KERNEL Lanes above_nine(Lanes digits) {
 }
 
 typedef struct LaneFields {
+    const char *data;
+    const Span *spans;
     Lanes start;
     Lanes length; // all ones for a missing field
 } LaneFields;
@@ -55,7 +58,15 @@ INLINE_KERNEL LaneFields load_fields(const FieldRun *run, size_t first) {
     Lanes spans;
     memcpy(&spans, run->spans + first, sizeof spans);
     Lanes start = spans & UINT32_MAX;
-    return (LaneFields){start, (spans >> 32) - start - 1};
+    return (LaneFields){run->data, run->spans + first, start, (spans >> 32) - start - 1};
+}
+
+INLINE_KERNEL Lanes word_at(LaneFields fields, ptrdiff_t offset) {
+    return load_words(fields.data + offset, (const uint32_t *)fields.spans);
+}
+
+INLINE_KERNEL Lanes word_before_end(LaneFields fields, uint64_t back) {
+    return load_words(fields.data - back - 1, (const uint32_t *)fields.spans + 1);
 }
 
 // Faults are rare, and `declined` starts clear.
@@ -75,9 +86,8 @@ typedef struct LaneNumbers {
 } LaneNumbers;
 
 // Adds the eight bytes that start `back` bytes before each field's end, as far as they are in it.
-INLINE_KERNEL void add_word(LaneNumbers *numbers, const char *data, LaneFields fields,
-                            uint64_t back) {
-    Lanes word = load_words(data, fields.start + fields.length - back) ^ EACH_BYTE('0');
+INLINE_KERNEL void add_word(LaneNumbers *numbers, LaneFields fields, uint64_t back) {
+    Lanes word = word_before_end(fields, back) ^ EACH_BYTE('0');
     Lanes outside_bits = (back - fields.length) * 8;
     word &= shift_left(each_lane(UINT64_MAX), outside_bits) | (Lanes)(fields.length > back);
 
@@ -100,21 +110,61 @@ INLINE_KERNEL void add_word(LaneNumbers *numbers, const char *data, LaneFields f
     numbers->has_point |= has_point;
 }
 
-INLINE_KERNEL LaneNumbers read_numbers(const char *data, LaneFields fields) {
+INLINE_KERNEL LaneNumbers read_any_numbers(LaneFields fields) {
     LaneNumbers numbers = {0};
     Lanes is_too_long = (Lanes)(fields.length > 19);
     fields.length &= ~is_too_long;
     if (nonzero_lanes((Lanes)(fields.length > 8))) {
         if (nonzero_lanes((Lanes)(fields.length > 16)))
-            add_word(&numbers, data, fields, 24);
-        add_word(&numbers, data, fields, 16);
-        add_word(&numbers, data, fields, 8);
+            add_word(&numbers, fields, 24);
+        add_word(&numbers, fields, 16);
+        add_word(&numbers, fields, 8);
     } else {
-        add_word(&numbers, data, fields, 8);
+        add_word(&numbers, fields, 8);
     }
     Lanes digit_count = fields.length + numbers.is_negative + numbers.has_point;
     numbers.faults |= (Lanes)(digit_count == 0);
     return numbers;
+}
+
+// A column's numbers mostly look alike: unsigned, up to eight bytes, and with as many places.
+typedef struct NumberShape {
+    uint64_t fraction_length;
+    uint64_t shortest;
+    uint64_t zeros;        // the text of zero in this shape
+    uint64_t point;        // the bits of the point's byte, if there is one
+    uint64_t whole_digits; // the bits before it
+    size_t tries_left;     // before the shape is given up
+} NumberShape;
+
+static NumberShape shape_of_first(FieldRun run) {
+    NumberShape shape = {
+        .shortest = 1, .zeros = EACH_BYTE('0'), .tries_left = 4 + run.count / LANE_COUNT / 8};
+    Span span = run.spans[0];
+    for (uint64_t places = 1; places < 8 && span.start + places + 2 <= span.next; places++) {
+        if (run.data[span.next - 2 - places] != '.')
+            continue;
+        uint64_t unit = UINT64_C(1) << (56 - 8 * places);
+        return (NumberShape){places,      places + 1, shape.zeros ^ unit * ('.' ^ '0'),
+                             unit * 0xFF, unit - 1,   shape.tries_left};
+    }
+    return shape;
+}
+
+INLINE_KERNEL LaneNumbers read_numbers(LaneFields fields, NumberShape *shape) {
+    if (!shape->tries_left)
+        return read_any_numbers(fields);
+    Lanes word = (word_before_end(fields, 8) ^ shape->zeros) &
+                 shift_left(each_lane(UINT64_MAX), 64 - fields.length * 8);
+    Lanes misfits = above_nine(word) | (word & shape->point) |
+                    (Lanes)(fields.length - shape->shortest > 8 - shape->shortest);
+    if (__builtin_expect(nonzero_lanes(misfits) != 0, 0)) {
+        shape->tries_left--;
+        return read_any_numbers(fields);
+    }
+    word = (word & ~shape->whole_digits) | (word & shape->whole_digits) << 8;
+    return (LaneNumbers){.digits = join_digits(word),
+                         .fraction_length = each_lane(shape->fraction_length)};
 }
 
 static KERNEL void parse_scaled(FieldRun run, uint64_t scale, uint64_t most, int64_t *values) {
@@ -122,8 +172,9 @@ static KERNEL void parse_scaled(FieldRun run, uint64_t scale, uint64_t most, int
     uint64_t limits[16];
     for (size_t i = 0; i < COUNT_OF(limits); i++)
         limits[i] = most / powers_of_ten[i];
+    NumberShape shape = shape_of_first(run);
     for (size_t first = 0; first < run.count; first += LANE_COUNT) {
-        LaneNumbers numbers = read_numbers(run.data, load_fields(&run, first));
+        LaneNumbers numbers = read_numbers(load_fields(&run, first), &shape);
         Lanes lacking = scale - numbers.fraction_length;
         Lanes value = numbers.digits * look_up(powers_of_ten, lacking);
         value = (value ^ numbers.is_negative) - numbers.is_negative;
@@ -142,8 +193,9 @@ INLINE_KERNEL LaneReals to_reals(Lanes lanes) {
 static KERNEL void parse_reals(FieldRun run, bool for_float, double *values) {
     uint64_t exact_bits = for_float ? 24 : 52;
     uint64_t exact_places = for_float ? 10 : 15;
+    NumberShape shape = shape_of_first(run);
     for (size_t first = 0; first < run.count; first += LANE_COUNT) {
-        LaneNumbers numbers = read_numbers(run.data, load_fields(&run, first));
+        LaneNumbers numbers = read_numbers(load_fields(&run, first), &shape);
         LaneReals magnitude =
             to_reals(numbers.digits) / to_reals(look_up(powers_of_ten, numbers.fraction_length));
         Lanes value = (Lanes)magnitude | numbers.is_negative << 63;
@@ -155,12 +207,12 @@ static KERNEL void parse_reals(FieldRun run, bool for_float, double *values) {
 }
 
 // Reads "2020-01-05", and declines a leap day. Years count from March, as in calendar_days.
-INLINE_KERNEL Lanes read_days(const char *data, Lanes start, Lanes *faults) {
+INLINE_KERNEL Lanes read_days(LaneFields fields, Lanes *faults) {
     static const uint64_t month_lengths[16] = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     static const uint64_t month_starts[16] = {0,   306, 337, 0,   31,  61, 92,
                                               122, 153, 184, 214, 245, 275};
-    Lanes head = load_words(data, start) ^ UINT64_C(0x2D30302D30303030); // "0000-00-"
-    Lanes tail = load_words(data, start + 2) ^ EACH_BYTE('0');
+    Lanes head = word_at(fields, 0) ^ UINT64_C(0x2D30302D30303030); // "0000-00-"
+    Lanes tail = word_at(fields, 2) ^ EACH_BYTE('0');
     Lanes digits = (head & UINT32_MAX) | (head >> 8 & UINT64_C(0xFFFF) << 32) |
                    (tail & UINT64_C(0xFFFF) << 48);
     Lanes pairs = join_pairs(digits);
@@ -181,17 +233,16 @@ static KERNEL void parse_dates(FieldRun run, int32_t *days) {
     for (size_t first = 0; first < run.count; first += LANE_COUNT) {
         LaneFields fields = load_fields(&run, first);
         Lanes faults = fields.length ^ 10;
-        LaneDays value =
-            __builtin_convertvector(read_days(run.data, fields.start, &faults), LaneDays);
+        LaneDays value = __builtin_convertvector(read_days(fields, &faults), LaneDays);
         memcpy(days + first, &value, sizeof value);
         decline(&run, first, faults);
     }
 }
 
-// Reads " 01:02:03" or "T01:02:03".
-INLINE_KERNEL Lanes read_second_of_day(const char *data, Lanes start, Lanes *faults) {
-    Lanes mark = load_words(data, start) & 0xFF;
-    Lanes clock = load_words(data, start + 1) ^ UINT64_C(0x30303A30303A3030); // "00:00:00"
+// Reads " 01:02:03" or "T01:02:03", after the date.
+INLINE_KERNEL Lanes read_second_of_day(LaneFields fields, Lanes *faults) {
+    Lanes mark = word_at(fields, 10) & 0xFF;
+    Lanes clock = word_at(fields, 11) ^ UINT64_C(0x30303A30303A3030); // "00:00:00"
     Lanes hour = join_pairs(clock) & 0xFF;
     Lanes minute = join_pairs(clock >> 24) & 0xFF;
     Lanes second = join_pairs(clock >> 48) & 0xFF;
@@ -201,13 +252,14 @@ INLINE_KERNEL Lanes read_second_of_day(const char *data, Lanes start, Lanes *fau
     return multiply_low(hour, each_lane(3600)) + multiply_low(minute, each_lane(60)) + second;
 }
 
-// Reads nothing, or a point and one to nine digits.
-INLINE_KERNEL Lanes read_nanosecond(const char *data, Lanes start, Lanes length, Lanes *faults) {
+// Reads what follows the seconds: nothing, or a point and one to nine digits.
+INLINE_KERNEL Lanes read_nanosecond(LaneFields fields, Lanes *faults) {
+    Lanes length = fields.length - 19;
     if (!nonzero_lanes(length))
         return length;
-    Lanes head = load_words(data, start) ^ UINT64_C(0x302E); // ".0"
+    Lanes head = word_at(fields, 19) ^ UINT64_C(0x302E); // ".0"
     Lanes tenths = head >> 8 & 0xFF;
-    Lanes rest = (load_words(data, start + 2) ^ EACH_BYTE('0')) &
+    Lanes rest = (word_at(fields, 21) ^ EACH_BYTE('0')) &
                  ~shift_left(each_lane(UINT64_MAX), (length - 2) * 8);
     Lanes has_fraction = (Lanes)(length != 0);
     *faults |= has_fraction &
@@ -219,10 +271,9 @@ static KERNEL void parse_timestamps(FieldRun run, Int128 *nanoseconds) {
     for (size_t first = 0; first < run.count; first += LANE_COUNT) {
         LaneFields fields = load_fields(&run, first);
         Lanes faults = {0};
-        Lanes seconds = read_days(run.data, fields.start, &faults) * SECONDS_PER_DAY;
-        seconds += read_second_of_day(run.data, fields.start + 10, &faults);
-        Lanes nanosecond =
-            read_nanosecond(run.data, fields.start + 19, fields.length - 19, &faults);
+        Lanes seconds = read_days(fields, &faults) * SECONDS_PER_DAY;
+        seconds += read_second_of_day(fields, &faults);
+        Lanes nanosecond = read_nanosecond(fields, &faults);
         for (size_t lane = 0; lane < LANE_COUNT; lane++)
             nanoseconds[first + lane] =
                 (Int128)(int64_t)seconds[lane] * NANOSECONDS_PER_SECOND + nanosecond[lane];
@@ -230,5 +281,28 @@ static KERNEL void parse_timestamps(FieldRun run, Int128 *nanoseconds) {
     }
 }
 
-#define KERNELS_NAMED(name) \
-    {name, index_lines, count_bytes, parse_scaled, parse_reals, parse_dates, parse_timestamps}
+// The bits of a word's first `length` bytes, or of all eight.
+INLINE_KERNEL Lanes first_bytes(Lanes length) {
+    return ~shift_left(each_lane(UINT64_MAX), length * 8);
+}
+
+static KERNEL void make_views(FieldRun run, uint64_t longest, uint64_t null_head,
+                              StringView *views) {
+    for (size_t first = 0; first < run.count; first += LANE_COUNT) {
+        LaneFields fields = load_fields(&run, first);
+        Lanes head = (word_at(fields, 0) & first_bytes(fields.length)) << 32 | fields.length;
+        Lanes tail = {0};
+        Lanes has_tail = (Lanes)(fields.length > 4);
+        if (nonzero_lanes(has_tail)) {
+            Lanes inlined = word_at(fields, 4) & first_bytes(fields.length - 4) & has_tail;
+            tail = choose((Lanes)(fields.length > STRING_INLINE_BYTES),
+                          fields.start + (uintptr_t)run.data, inlined);
+        }
+        store_pairs(views + first, head, tail);
+        decline(&run, first, (Lanes)((fields.length > longest) | (head == null_head)));
+    }
+}
+
+#define KERNELS_NAMED(name)                                    \
+    {name,        index_lines, count_bytes,      parse_scaled, \
+     parse_reals, parse_dates, parse_timestamps, make_views}

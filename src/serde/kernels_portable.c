@@ -20,8 +20,13 @@ static inline uint32_t lowest_bit(uint64_t bits) {
     return (uint32_t)__builtin_ctzll(bits | UINT64_C(1) << 63);
 }
 
-static inline Lanes load_words(const char *data, Lanes offsets) {
-    return (Lanes){load_word(data, offsets[0]), load_word(data, offsets[1])};
+static inline Lanes load_words(const char *data, const uint32_t *offsets) {
+    return (Lanes){load_word(data, offsets[0]), load_word(data, offsets[2])};
+}
+
+static inline void store_pairs(void *pairs, Lanes one, Lanes other) {
+    Lanes both[] = {{one[0], other[0]}, {one[1], other[1]}};
+    memcpy(pairs, both, sizeof both);
 }
 
 static inline Lanes shift_left(Lanes lanes, Lanes counts) {

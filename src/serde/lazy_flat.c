@@ -58,39 +58,22 @@ static void decode_field(LazyDecoder *decoder, Column *column, size_t row, Span 
     }
 }
 
-static inline StringView make_view(const char *text, uint32_t length) {
-    // For each length, the bits to keep of the bytes from four before the text to twelve into it.
-    static const uint8_t masks[STRING_INLINE_BYTES + sizeof(StringView)] = {
-        255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255};
-    StringView view;
-    StringView mask;
-    memcpy(&view, text - sizeof length, sizeof view);
-    memcpy(&mask, masks + STRING_INLINE_BYTES - min_size(length, STRING_INLINE_BYTES), sizeof mask);
-    uint64_t is_outside = -(uint64_t)(length > STRING_INLINE_BYTES);
-    view.words[0] = (view.words[0] & mask.words[0] & ~(uint64_t)UINT32_MAX) | length;
-    view.words[1] = (view.words[1] & mask.words[1] & ~is_outside) | ((uintptr_t)text & is_outside);
-    return view;
+static void decline_row(FieldRun run, size_t row, bool declines) {
+    run.declined[row / 64] |= (uint64_t)declines << (row % 64);
 }
 
-static inline __attribute__((always_inline)) void decode_texts(LazyDecoder *decoder, Column *column,
-                                                               const Span *spans, bool is_char,
-                                                               bool has_escapes) {
-    const char *data = decoder->data;
-    StringView *views = column->values;
-    size_t count = column->count;
-    uint64_t null_head = string_view_of(decoder->codec->null_text).words[0];
-    uint32_t longest = column->type->kind == TYPE_STRING ? STRING_MAX_BYTES : column->type->length;
-    for (size_t row = 0; row < count; row++) {
-        const char *text = data + spans[row].start;
-        uint32_t length = spans[row].next - spans[row].start - 1;
-        StringView view = make_view(text, length);
-        views[row].words[0] = view.words[0];
-        views[row].words[1] = view.words[1];
-        if (__builtin_expect(length > longest || view.words[0] == null_head ||
-                                 (is_char && *(text + length - 1) == ' ') ||
-                                 (has_escapes && memchr(text, decoder->codec->escape, length)),
-                             0))
-            decode_field(decoder, column, row, spans[row]);
+static void make_views(const LazyDecoder *decoder, FieldRun run, Column *column) {
+    const LazyCodec *codec = decoder->codec;
+    const Type *type = column->type;
+    codec->kernels->make_views(run, type->kind == TYPE_STRING ? STRING_MAX_BYTES : type->length,
+                               string_view_of(codec->null_text).words[0], column->values);
+    for (size_t row = 0; type->kind == TYPE_CHAR && row < run.count; row++) {
+        if (*(run.data + run.spans[row].next - 2) == ' ')
+            decline_row(run, row, true);
+    }
+    for (size_t row = 0; decoder->has_escapes && row < run.count; row++) {
+        Bytes text = span_bytes(run.data, run.spans[row]);
+        decline_row(run, row, run.spans[row].next && memchr(text.data, codec->escape, text.length));
     }
 }
 
@@ -134,18 +117,21 @@ static void parse_floats(const LazyDecoder *decoder, FieldRun run, void *restric
 static void parse_booleans(FieldRun run, uint8_t *values) {
     for (size_t row = 0; row < run.count; row++) {
         const char *text = run.data + run.spans[row].start;
-        StringView view = make_view(text, run.spans[row].next - run.spans[row].start - 1);
-        values[row] = view.words[0] == string_view_of(bytes_of("true")).words[0];
-        bool is_false =
-            (view.words[0] == string_view_of(bytes_of("false")).words[0]) & (text[4] == 'e');
-        run.declined[row / 64] |= (uint64_t)!(values[row] | is_false) << (row % 64);
+        uint32_t length = run.spans[row].next - run.spans[row].start - 1;
+        bool is_true = (length == 4) & (memcmp(text, "true", 4) == 0);
+        bool is_false = (length == 5) & (memcmp(text, "false", 5) == 0);
+        values[row] = is_true;
+        if (!(is_true | is_false))
+            decline_row(run, row, true);
     }
 }
 
 static void run_kernel(const LazyDecoder *decoder, FieldRun run, Column *column) {
     const TextKernels *kernels = decoder->codec->kernels;
     TypeKind kind = column->type->kind;
-    if (kind == TYPE_DOUBLE)
+    if (type_is_text(column->type))
+        make_views(decoder, run, column);
+    else if (kind == TYPE_DOUBLE)
         kernels->parse_reals(run, false, column->values);
     else if (kind == TYPE_FLOAT)
         parse_floats(decoder, run, column->values);
@@ -166,7 +152,7 @@ static bool null_looks_like_value(const LazyCodec *codec) {
     return codec->null_text.length && strchr("0123456789-.tf", codec->null_text.data[0]);
 }
 
-static void decode_with_kernel(LazyDecoder *decoder, Column *column, Span *spans) {
+void lazy_decode_flat(LazyDecoder *decoder, Column *column, Span *spans) {
     size_t count = column->count;
     memset(spans + count, 0, KERNEL_SLACK * sizeof *spans);
     FieldRun run = {decoder->data, spans, count,
@@ -174,7 +160,7 @@ static void decode_with_kernel(LazyDecoder *decoder, Column *column, Span *spans
     run_kernel(decoder, run, column);
     if (null_looks_like_value(decoder->codec)) {
         for (size_t row = 0; row < count; row++)
-            run.declined[row / 64] |= (uint64_t)lazy_is_null(decoder, spans[row]) << (row % 64);
+            decline_row(run, row, lazy_is_null(decoder, spans[row]));
     }
     for (size_t word = 0; word < validity_words(count); word++) {
         for (uint64_t bits = run.declined[word]; bits; bits &= bits - 1) {
@@ -183,13 +169,4 @@ static void decode_with_kernel(LazyDecoder *decoder, Column *column, Span *spans
                 decode_field(decoder, column, row, spans[row]);
         }
     }
-}
-
-void lazy_decode_flat(LazyDecoder *decoder, Column *column, Span *spans) {
-    if (!type_is_text(column->type))
-        decode_with_kernel(decoder, column, spans);
-    else if (column->type->kind == TYPE_CHAR || decoder->has_escapes)
-        decode_texts(decoder, column, spans, column->type->kind == TYPE_CHAR, decoder->has_escapes);
-    else
-        decode_texts(decoder, column, spans, false, false);
 }

@@ -4,6 +4,12 @@
 #include "serde/lazy.h"
 #include "types/text_format.h"
 
+// The usual batch, in which every record has as many fields.
+typedef struct Grid {
+    size_t field_count; // 0 if the batch is ragged
+    size_t stride;      // in marks, from a record to the next
+} Grid;
+
 typedef struct LazySimple {
     const RowSchema *schema;
     const LazyCodec *codec;
@@ -11,6 +17,7 @@ typedef struct LazySimple {
     bool last_takes_rest;
     Buffer *utf8; // records on their way from or to the character set
 
+    Grid grid;
     bool has_escapes; // in this batch
     Buffer *marks;    // for records whose fields the container could not find
     uint32_t firsts[BATCH_ROWS];
@@ -93,14 +100,11 @@ static Records find_fields(LazySimple *serde, const char *data, size_t count) {
                      serde->firsts, serde->lasts, true};
 }
 
-static bool start_batch(void *opaque, Records *records, UNUSED Error *error) {
-    LazySimple *serde = opaque;
+static Records with_fields(LazySimple *serde, const Records *records) {
     const LazyCodec *codec = serde->codec;
     serde->has_escapes = codec->has_escape;
-    if (serde->charset) {
-        *records = find_fields(serde, decode_charset(serde, records), records->count);
-        return true;
-    }
+    if (serde->charset)
+        return find_fields(serde, decode_charset(serde, records), records->count);
     bool has_fields = records->has_fields;
     if (codec->has_escape) {
         Span whole = {records_span(records, 0).start,
@@ -112,28 +116,54 @@ static bool start_batch(void *opaque, Records *records, UNUSED Error *error) {
             !memmem(text.data, text.length, (char[]){codec->escape, codec->separators[0]}, 2);
     }
     if (has_fields)
-        return true;
+        return *records;
     for (size_t row = 0; row < records->count; row++)
         serde->spans[row] = records_span(records, row);
-    *records = find_fields(serde, records->data, records->count);
+    return find_fields(serde, records->data, records->count);
+}
+
+static Grid find_grid(const Records *records) {
+    const uint32_t *firsts = records->firsts;
+    const uint32_t *lasts = records->lasts;
+    uint32_t field_count = lasts[0] - firsts[0];
+    uint32_t stride = records->count > 1 ? firsts[1] - firsts[0] : 0;
+    uint32_t differences = 0;
+    for (size_t row = 1; row < records->count; row++)
+        differences |=
+            ((firsts[row] - firsts[row - 1]) ^ stride) | ((lasts[row] - firsts[row]) ^ field_count);
+    return (Grid){differences ? 0 : field_count, stride};
+}
+
+static bool start_batch(void *opaque, Records *records, UNUSED Error *error) {
+    LazySimple *serde = opaque;
+    *records = with_fields(serde, records);
+    serde->grid = find_grid(records);
     return true;
 }
 
-static inline Span field_span(const Records *records, size_t row, size_t column) {
-    size_t mark = records->firsts[row] + column;
-    Span span = {0};
-    if (mark < records->lasts[row])
-        memcpy(&span, records->marks + mark, sizeof span);
-    return span;
+static void locate_in_grid(const uint32_t *marks, size_t stride, Selection rows,
+                           Span *restrict spans) {
+    if (rows.indexes) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < rows.count; i++)
+            memcpy(spans + i, marks + rows.indexes[i] * stride, sizeof *spans);
+    } else {
+#pragma GCC unroll 4
+        for (size_t row = 0; row < rows.count; row++)
+            memcpy(spans + row, marks + row * stride, sizeof *spans);
+    }
 }
 
-static void locate_fields(Records records, size_t column, Selection rows, Span *restrict spans) {
-    if (rows.indexes) {
-        for (size_t i = 0; i < rows.count; i++)
-            spans[i] = field_span(&records, rows.indexes[i], column);
-    } else {
-        for (size_t row = 0; row < rows.count; row++)
-            spans[row] = field_span(&records, row, column);
+// Without a branch, since which records are short cannot be foreseen.
+static void locate_in_ragged(Records records, size_t column, Selection rows, Span *restrict spans) {
+    for (size_t i = 0; i < rows.count; i++) {
+        size_t row = selection_row(rows, i);
+        size_t mark = records.firsts[row] + column;
+        uint64_t is_present = -(uint64_t)(mark < records.lasts[row]);
+        uint64_t span;
+        memcpy(&span, records.marks + (mark & is_present), sizeof span);
+        span &= is_present;
+        memcpy(spans + i, &span, sizeof span);
     }
 }
 
@@ -144,7 +174,11 @@ static bool takes_rest(const LazySimple *serde, size_t column) {
 static const Column *read_column(void *opaque, const Records *records, size_t column,
                                  Selection rows, Arena *arena, UNUSED Error *error) {
     LazySimple *serde = opaque;
-    locate_fields(*records, column, rows, serde->spans);
+    if (column < serde->grid.field_count)
+        locate_in_grid(records->marks + records->firsts[0] + column, serde->grid.stride, rows,
+                       serde->spans);
+    else
+        locate_in_ragged(*records, column, rows, serde->spans);
     for (size_t i = 0; takes_rest(serde, column) && i < rows.count; i++) {
         if (serde->spans[i].next)
             serde->spans[i].next = records_span(records, selection_row(rows, i)).next;
