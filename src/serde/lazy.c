@@ -48,16 +48,26 @@ static bool read_separators(const Properties *options, LazyCodec *codec, Error *
     return true;
 }
 
+// Hive does the same, but says nothing.
+static void warn_of_long_separator(const Context *context, const Properties *options,
+                                   char separator) {
+    const Property *property = properties_find(options, "field.delim");
+    int64_t code;
+    if (property && property->value.length > 1 &&
+        !text_parse_integer(property->value, INT8_MIN, INT8_MAX, &code))
+        notices_add(context->notices, "a field separator is one byte, so \"%s\" is taken as 0x%02X",
+                    property->value.data, (uint8_t)separator);
+}
+
 static bool read_switches(const Context *context, const Properties *options, LazyCodec *codec,
                           Error *error) {
-    const char *short_booleans = "hive.lazysimple.extended_boolean_literal";
+
     return properties_read_boolean(options, "serialization.escape.crlf",
                                    &codec->escapes_line_breaks, error) &&
            properties_read_boolean(options, "hive.serialization.decode.binary.as.base64",
                                    &codec->decodes_base64, error) &&
-           properties_read_boolean(context->settings, short_booleans, &codec->has_short_booleans,
-                                   error) &&
-           properties_read_boolean(options, short_booleans, &codec->has_short_booleans, error);
+           properties_read_boolean(context->settings, "hive.lazysimple.extended_boolean_literal",
+                                   &codec->has_short_booleans, error);
 }
 
 const LazyCodec *lazy_codec_create(const Context *context, const Properties *options, Arena *arena,
@@ -74,10 +84,11 @@ const LazyCodec *lazy_codec_create(const Context *context, const Properties *opt
         .null_text = null_format ? arena_copy_bytes(arena, null_format->value) : bytes_of("\\N"),
         .has_escape = properties_find(options, "escape.delim") != NULL,
         .escape = read_byte(options, "escape.delim", '\\'), .decodes_base64 = true);
-    return codec->kernels && read_separators(options, codec, error) &&
-                   read_switches(context, options, codec, error)
-               ? codec
-               : NULL;
+    if (!codec->kernels || !read_separators(options, codec, error) ||
+        !read_switches(context, options, codec, error))
+        return NULL;
+    warn_of_long_separator(context, options, codec->separators[0]);
+    return codec;
 }
 
 // A map's child is a struct, which gives it its second level.

@@ -67,9 +67,9 @@ const char *lazy_find_separator(const LazyDecoder *decoder, const char *start, c
 typedef struct LazyEncoder {
     const LazyCodec *codec;
     Buffer *buffer;
-    // The bytes that would end the value early. It starts empty for a value that stands alone.
-    char enders[LAZY_MAX_LEVELS + 2];
-    size_t ender_count;
+    // For each byte, how many enclosing things it would end. All zero for a value that stands
+    // alone.
+    uint8_t enders[256];
     // Set by a value that the format has no text of its own for, such as array(''), which reads
     // back as an empty array.
     bool was_ambiguous;

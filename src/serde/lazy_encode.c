@@ -11,19 +11,18 @@ static bool is_line_break(char byte) {
 }
 
 static bool is_ender(const LazyEncoder *encoder, char byte) {
-    for (size_t i = 0; i < encoder->ender_count; i++) {
-        if (encoder->enders[i] == byte)
-            return true;
-    }
-    return false;
+    return encoder->enders[(uint8_t)byte];
 }
 
 static bool holds_ender(const LazyEncoder *encoder, Bytes text) {
-    for (size_t i = 0; i < encoder->ender_count; i++) {
-        if (memchr(text.data, encoder->enders[i], text.length))
-            return true;
-    }
-    return false;
+    uint8_t found = 0;
+    for (size_t i = 0; i < text.length; i++)
+        found |= encoder->enders[(uint8_t)text.data[i]];
+    return found;
+}
+
+static uint8_t *ender_of_level(LazyEncoder *encoder, size_t level) {
+    return &encoder->enders[(uint8_t)encoder->codec->separators[level]];
 }
 
 static Bytes written_since(const LazyEncoder *encoder, size_t start) {
@@ -125,9 +124,9 @@ static bool encode_flat(LazyEncoder *encoder, const Column *column, size_t row, 
 // Encodes a value that the separator of `level` ends.
 static bool encode_part(LazyEncoder *encoder, const Column *column, size_t row, size_t level,
                         Error *error) {
-    encoder->enders[encoder->ender_count++] = encoder->codec->separators[level];
+    ++*ender_of_level(encoder, level);
     bool is_written = lazy_encode(encoder, column, row, level + 1, error);
-    encoder->ender_count--;
+    --*ender_of_level(encoder, level);
     return is_written;
 }
 
@@ -157,12 +156,12 @@ static bool encode_list(LazyEncoder *encoder, const Column *column, size_t row, 
     for (size_t i = 0; i < list.length; i++) {
         if (i && !append_separator(encoder, level, error))
             return false;
-        encoder->enders[encoder->ender_count++] = encoder->codec->separators[level];
+        ++*ender_of_level(encoder, level);
         bool is_written =
             column->type->kind == TYPE_MAP
                 ? encode_pair(encoder, column->children[0], 1, list.offset + i, level + 1, error)
                 : lazy_encode(encoder, column->children[0], list.offset + i, level + 1, error);
-        encoder->ender_count--;
+        --*ender_of_level(encoder, level);
         if (!is_written)
             return false;
     }

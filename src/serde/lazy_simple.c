@@ -208,10 +208,11 @@ typedef struct RowWriter {
 
 static bool encode_field(RowWriter *writer, size_t column, size_t row, Error *error) {
     bool is_open_ended = takes_rest(writer->serde, column);
-    writer->encoder.ender_count -= is_open_ended;
+    uint8_t *ender = &writer->encoder.enders[(uint8_t)writer->serde->codec->separators[0]];
+    *ender -= is_open_ended;
     bool is_written = lazy_encode(&writer->encoder, writer->batch->columns[column], row,
                                   LAZY_COLUMN_LEVEL, error);
-    writer->encoder.ender_count += is_open_ended;
+    *ender += is_open_ended;
     return is_written || error_prefix(error, "cannot write column \"%s\"",
                                       writer->serde->schema->columns.items[column].name);
 }
@@ -290,10 +291,9 @@ static bool write_records(void *opaque, const Batch *batch, Selection rows, Reco
                         batch,
                         {.codec = codec,
                          .buffer = serde->charset ? serde->utf8 : sink.buffer,
-                         .enders = "\n\r",
-                         .ender_count = writes_lines ? 2 : 0},
+                         .enders = {['\n'] = writes_lines, ['\r'] = writes_lines}},
                         .is_hasty = writes_lines && !codec->has_escape && !serde->charset};
-    writer.encoder.enders[writer.encoder.ender_count++] = codec->separators[0];
+    writer.encoder.enders[(uint8_t)codec->separators[0]]++;
     size_t start = sink.buffer->length;
     if (!write_rows(&writer, rows, sink, error))
         return false;

@@ -53,6 +53,18 @@ static inline char *write_after(char *text, char mark, int32_t value, size_t wid
     return write_padded(text + 1, (uint32_t)value, width);
 }
 
+static inline void write_pair(char *text, uint32_t value) {
+    uint32_t tens = value * 103 >> 10;
+    uint16_t pair = (uint16_t)(0x3030 + tens + ((value - tens * 10) << 8));
+    memcpy(text, &pair, sizeof pair);
+}
+
+static inline char *write_marked_pair(char *text, char mark, int32_t value) {
+    *text = mark;
+    write_pair(text + 1, (uint32_t)value);
+    return text + 3;
+}
+
 static inline char *write_word(char *text, const char *word) {
     return mempcpy(text, word, strlen(word));
 }
@@ -72,8 +84,8 @@ static char *write_boolean(char *text, const Column *column, size_t row) {
 // Puts a point before the last `scale` digits.
 static inline char *write_scaled(char *text, Int128 unscaled, size_t scale) {
     if (unscaled >= 0 && unscaled < (Int128)EIGHT_DIGITS && scale < 8) {
-        char *end = write_short(text, (uint64_t)unscaled, scale + 1);
         uint64_t fraction = (spread_digits((uint64_t)unscaled) + EIGHT_ZEROS) >> (64 - 8 * scale);
+        char *end = write_short(text, (uint64_t)unscaled, scale + 1);
         *(end - scale) = '.';
         memcpy(end - scale + 1, &fraction, sizeof fraction);
         return end + 1;
@@ -134,16 +146,11 @@ static inline char *write_days(char *text, int32_t days) {
     if (date.year < 0 || date.year > 9999) {
         *text = '+';
         text = write_signed(text + (date.year > 0), date.year, 4);
-        return write_after(write_after(text, '-', date.month, 2), '-', date.day, 2);
+        return write_marked_pair(write_marked_pair(text, '-', date.month), '-', date.day);
     }
-    uint64_t digits =
-        spread_digits((uint32_t)(date.year * 10000 + date.month * 100 + date.day)) + EIGHT_ZEROS;
-    const char *letters = (const char *)&digits;
-    memcpy(text, letters, 4);
-    text[4] = '-';
-    memcpy(text + 5, letters + 4, 2);
-    text[7] = '-';
-    memcpy(text + 8, letters + 6, 2);
+    write_pair(text, (uint32_t)date.year / 100);
+    write_pair(text + 2, (uint32_t)date.year % 100);
+    write_marked_pair(write_marked_pair(text + 4, '-', date.month), '-', date.day);
     return text + 10;
 }
 
@@ -152,9 +159,9 @@ static char *write_date(char *text, const Column *column, size_t row) {
 }
 
 static char *write_clock(char *text, int32_t second_of_day) {
-    text = write_after(text, ' ', second_of_day / 3600, 2);
-    text = write_after(text, ':', second_of_day / 60 % 60, 2);
-    return write_after(text, ':', second_of_day % 60, 2);
+    text = write_marked_pair(text, ' ', second_of_day / 3600);
+    text = write_marked_pair(text, ':', second_of_day / 60 % 60);
+    return write_marked_pair(text, ':', second_of_day % 60);
 }
 
 static char *write_timestamp(char *text, const Column *column, size_t row) {
