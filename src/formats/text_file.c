@@ -251,8 +251,8 @@ static bool check_delimiters(const RecordSink *sink, size_t start, size_t count,
 static void protect_start(Buffer *buffer) {
     Bytes mark = bytes_of("\xEF\xBB\xBF");
     Error ignored;
-    if (!bytes_start_with(buffer_bytes(buffer), mark) &&
-        check_is_text(buffer_bytes(buffer), &ignored))
+    Bytes start = {buffer->data, buffer->length};
+    if (!bytes_start_with(start, mark) && check_is_text(start, &ignored))
         return;
     buffer_reserve(buffer, mark.length);
     memmove(buffer->data + mark.length, buffer->data, buffer->length);

@@ -101,6 +101,14 @@ static bool escape_written(LazyEncoder *encoder, size_t start, Error *error) {
     return is_written;
 }
 
+// Only text is unescaped when it is read, but an escape in any value hides what follows it.
+static bool check_plain(const LazyEncoder *encoder, Bytes text, bool is_text, Error *error) {
+    const LazyCodec *codec = encoder->codec;
+    if (codec->has_escape && text.length && text.data[text.length - 1] == codec->escape)
+        return refuse(text, "ends in the escape", (Bytes){&codec->escape, 1}, error);
+    return check_unescaped(encoder, text, is_text, error);
+}
+
 static bool encode_flat(LazyEncoder *encoder, const Column *column, size_t row, Error *error) {
     const LazyCodec *codec = encoder->codec;
     size_t start = encoder->buffer->length;
@@ -111,7 +119,7 @@ static bool encode_flat(LazyEncoder *encoder, const Column *column, size_t row, 
         text_append_value(encoder->buffer, column, row, codec->zone);
     if (is_text && codec->has_escape
             ? !escape_written(encoder, start, error)
-            : !check_unescaped(encoder, written_since(encoder, start), is_text, error))
+            : !check_plain(encoder, written_since(encoder, start), is_text, error))
         return false;
     // Whoever makes NULL the empty text means the two to be one.
     if (!codec->null_text.length || !bytes_equal(written_since(encoder, start), codec->null_text))

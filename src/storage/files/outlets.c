@@ -70,7 +70,7 @@ static bool open_output(Outlets *outlets, Outlet *outlet, Error *error) {
 }
 
 static bool flush(Outlets *outlets, Outlet *outlet, Error *error) {
-    Bytes bytes = buffer_bytes(&outlet->file.bytes);
+    Bytes bytes = {outlet->file.bytes.data, outlet->file.bytes.length};
     outlet->file.bytes.length = 0;
     outlet->size += bytes.length;
     if (!bytes.length)

@@ -164,8 +164,8 @@ static void fields_are_parsed_by_the_plain_rules(void **state) {
 // A kernel that declined everything would pass the test above.
 static void usual_fields_are_not_declined(void **state) {
     char memory[4 * RECORDS_PADDING] = {0};
-    const char *data =
-        strcpy(memory + RECORDS_PADDING, "2021-12-31 23:59:59.123456789|-1234567890123.45");
+    const char fields[] = "2021-12-31 23:59:59.123456789|-1234567890123.45";
+    const char *data = memcpy(memory + RECORDS_PADDING, fields, sizeof fields);
     KernelList kernels = all_kernels(*state);
     FOR_EACH (each, kernels) {
         Span spans[1 + KERNEL_SLACK] = {{0, 30}};
