@@ -8,7 +8,7 @@
 enum {
     KERNEL_BLOCK_BYTES = 64,
     // An array that a kernel reads or fills has room for this many items more than its count.
-    KERNEL_SLACK = 64,
+    KERNEL_SLACK = 72,
 };
 
 // Where the lines and fields of some text start.

@@ -4,7 +4,7 @@
 // Fixed rounds, which may store too much, spare a branch for each bit that could not be foreseen.
 static inline KERNEL void put_bits(uint32_t *items, uint64_t bits, uint32_t base) {
     enum {
-        ROUND = 6
+        ROUND = 12
     };
     do {
         for (size_t i = 0; i < ROUND; i++) {
