@@ -67,6 +67,7 @@ struct Plan {
     BatchList batches;
     Scan *scan; // reads scan->columns into `defines`
     const Handler *handler;
+    size_t partition_count; // the table's, before pruning
     JoinKind join;
     size_t limit; // also of a partial sort
     size_t offset;

@@ -75,8 +75,11 @@ bool analyze_set_operation(Analyzer *analyzer, const Scope *outer, const QuerySy
                   {.name = field->name, .column = LIST_LAST(plan.defines)});
     }
     relation->plan = plan_make(arena, plan, NULL, NULL);
-    if (plan.kind == PLAN_UNION && !syntax->keeps_duplicates)
-        relation->plan = plan_make(arena, (Plan){.kind = PLAN_AGGREGATE, .keys = plan.defines},
-                                   relation->plan, NULL);
+    if (plan.kind != PLAN_UNION || syntax->keeps_duplicates)
+        return true;
+    Plan distinct = {.kind = PLAN_AGGREGATE};
+    FOR_EACH (column, plan.defines)
+        LIST_PUSH(arena, distinct.keys, *column);
+    relation->plan = plan_make(arena, distinct, relation->plan, NULL);
     return true;
 }

@@ -102,6 +102,15 @@ bool expression_is_call(const Expression *expression, const char *name) {
     return expression->call && text_equal(expression->call->function->name, name);
 }
 
+bool expression_is_comparison(const Expression *expression) {
+    static const char *const names[] = {"=", "<>", "<", "<=", ">", ">="};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (expression_is_call(expression, names[i]))
+            return true;
+    }
+    return false;
+}
+
 bool expression_is_true(const Expression *expression) {
     return expression->constant && !column_is_null(expression->constant, 0) &&
            column_integer(expression->constant, 0);

@@ -30,6 +30,7 @@ typedef struct Subquery {
     IndexList columns;       // of its result
     ColumnSet outer_columns; // those of enclosing queries that it reads
     const char *comparison;  // for EXPRESSION_ANY
+    bool is_planned;
 } Subquery;
 
 struct Expression {
@@ -66,6 +67,8 @@ ExpressionList expression_pair(Arena *arena, const Expression *first, const Expr
 // Two calls of a volatile function are equal only if they are one call in the statement.
 bool expression_equal(const Expression *left, const Expression *right);
 bool expression_is_call(const Expression *expression, const char *name);
+// =, <>, <, <=, > or >=.
+bool expression_is_comparison(const Expression *expression);
 bool expression_is_true(const Expression *expression);
 void expression_add_columns(Arena *arena, const Expression *expression, ColumnSet *columns);
 ColumnSet expression_columns(Arena *arena, const Expression *expression);

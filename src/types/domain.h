@@ -30,7 +30,7 @@ typedef struct Range {
 typedef LIST(Range) RangeList;
 
 // A set of values. The ranges are in order, not empty, and do not touch. For integer layouts both
-// bounds are inclusive or absent.
+// bounds are inclusive and within the type, or absent.
 typedef struct Domain {
     const Type *type;
     RangeList ranges;

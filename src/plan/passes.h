@@ -1,0 +1,40 @@
+// The planner's passes, in the order that it runs them.
+#pragma once
+
+#include "algebra/plan.h"
+#include "catalog/table_source.h"
+
+typedef struct Planner {
+    const Context *context;
+    const TableSource *tables;
+    Query *query;
+    Arena *arena;
+    Error *error;
+} Planner;
+
+// Moves each condition as near to the scans as it can go. Returns the new root.
+Plan *push_filters(Planner *planner, Plan *plan);
+// Drops the columns, calls and sorts that the result does not depend on. Returns the new root.
+Plan *prune(Planner *planner, Plan *plan, ColumnSet wanted, bool wants_order);
+// Puts partial aggregates and sorts under whole ones, to run in the threads that scan.
+MUST_CHECK bool add_partial_steps(Planner *planner, Plan *plan);
+// Prunes partitions, and has each scan's handler make its splits.
+MUST_CHECK bool plan_scans(Planner *planner, Plan *plan);
+
+// conditions.c
+
+// The part of a condition that speaks only of `columns`: it holds wherever the condition does.
+// NULL if there is no such part.
+const Expression *weaken(Arena *arena, const Expression *condition, const ColumnSet *columns);
+// Adds the condition's conjuncts, taking out of an OR those that all its terms share.
+void add_factored(Arena *arena, const Expression *condition, ExpressionList *conjuncts);
+// Whether the condition cannot hold when all the columns are NULL.
+bool rejects_nulls(const Expression *condition, const ColumnSet *columns);
+// The two columns of `a = b`.
+bool is_column_equality(const Expression *condition, ColumnId *left, ColumnId *right);
+
+// predicate.c
+
+// What the conditions say about the scan's columns. `is_exact` tells whether that is all they say.
+const Predicate *predicate_of(Arena *arena, const Plan *scan, ExpressionList conditions,
+                              bool *is_exact);

@@ -1,0 +1,36 @@
+#include "plan/planner.h"
+
+#include "plan/passes.h"
+
+static bool plan_subqueries(Planner *planner, const Plan *plan);
+
+static bool plan_tree(Planner *planner, Plan **root, IndexList result, bool wants_order) {
+    ColumnSet wanted = column_set_of(planner->arena, result);
+    SortKeyList order = wants_order ? plan_order(*root) : (SortKeyList){0};
+    FOR_EACH (key, order)
+        column_set_add(planner->arena, &wanted, key->column);
+    *root = prune(planner, push_filters(planner, *root), wanted, wants_order);
+    return add_partial_steps(planner, *root) && plan_scans(planner, *root) &&
+           plan_subqueries(planner, *root);
+}
+
+static bool plan_subquery(void *planner, Subquery *subquery) {
+    // An expression may be used in more than one place.
+    if (subquery->is_planned)
+        return true;
+    subquery->is_planned = true;
+    return plan_tree(planner, &subquery->plan, subquery->columns, false);
+}
+
+static bool plan_subqueries(Planner *planner, const Plan *plan) {
+    FOR_EACH (input, plan->inputs) {
+        if (!plan_subqueries(planner, *input))
+            return false;
+    }
+    return plan_visit_subqueries(plan, plan_subquery, planner);
+}
+
+bool plan_query(const Context *context, const TableSource *tables, Query *query, Error *error) {
+    Planner planner = {context, tables, query, query->arena, error};
+    return plan_tree(&planner, &query->root, query_output_columns(query), true);
+}
