@@ -35,3 +35,6 @@ __attribute__((returns_nonnull)) void *list_grow(Arena *arena, const void *items
 typedef LIST(const char *) TextList;
 typedef LIST(Bytes) BytesList;
 typedef LIST(size_t) IndexList;
+
+// Puts texts in the order of their bytes, and drops repeats.
+void texts_sort_unique(TextList *texts);

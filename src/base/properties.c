@@ -61,6 +61,19 @@ void properties_set_all(Arena *arena, Properties *properties, const Properties *
         properties_set(arena, properties, property->key, property->value);
 }
 
+static int compare_keys(const void *left, const void *right) {
+    return strcmp(((const Property *)left)->key, ((const Property *)right)->key);
+}
+
+Properties properties_sorted(Arena *arena, const Properties *properties) {
+    Properties sorted = {0};
+    FOR_EACH (property, *properties)
+        LIST_PUSH(arena, sorted, *property);
+    if (sorted.count)
+        qsort(sorted.items, sorted.count, sizeof(Property), compare_keys);
+    return sorted;
+}
+
 bool properties_remove(Properties *properties, const char *key) {
     Property *property = (Property *)properties_find(properties, key);
     if (!property)

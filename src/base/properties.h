@@ -26,6 +26,8 @@ MUST_CHECK bool properties_read_integer(const Properties *properties, const char
 // Copies the key and the value.
 void properties_set(Arena *arena, Properties *properties, const char *key, Bytes value);
 void properties_set_all(Arena *arena, Properties *properties, const Properties *source);
+// A copy in the order of the keys.
+Properties properties_sorted(Arena *arena, const Properties *properties);
 // False if the key was not set.
 bool properties_remove(Properties *properties, const char *key);
 

@@ -1,0 +1,18 @@
+#include "catalog/catalog.h"
+
+const char *entry_describe(Arena *arena, EntryKey key) {
+    if (key.kind == ENTRY_DATABASE)
+        return arena_format(arena, "database \"%s\"", key.database);
+    if (key.kind == ENTRY_TABLE)
+        return arena_format(arena, "table \"%s.%s\"", key.database, key.table);
+    return arena_format(arena, "partition %s of table \"%s.%s\"", key.partition, key.database,
+                        key.table);
+}
+
+const char *entry_location(EntryKind kind, const void *entry) {
+    if (kind == ENTRY_DATABASE)
+        return ((const Database *)entry)->location;
+    if (kind == ENTRY_TABLE)
+        return ((const Table *)entry)->storage.location;
+    return ((const Partition *)entry)->storage.location;
+}

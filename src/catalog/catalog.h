@@ -1,0 +1,96 @@
+// Where databases, tables and partitions are kept. It offers no more than Hive's metastore does:
+// lookups, named locks, and compare-and-set. Names are in lower case. One thread uses it at a time.
+#pragma once
+
+#include "base/context.h"
+#include "storage/table.h"
+
+typedef struct Database {
+    const char *name;
+    const char *location;
+    const char *comment; // or NULL
+    const char *owner;
+    Properties properties;
+} Database;
+
+typedef enum EntryKind {
+    ENTRY_DATABASE,
+    ENTRY_TABLE,
+    ENTRY_PARTITION
+} EntryKind;
+
+typedef struct EntryKey {
+    EntryKind kind;
+    const char *database;
+    const char *table;     // "" for a database
+    const char *partition; // its name; "" for a database or a table
+} EntryKey;
+
+// Sets an entry to `after` if it is `before`. Both are a Database, a Table or a Partition, by the
+// key's kind, and NULL is no entry.
+typedef struct CatalogChange {
+    EntryKey key;
+    const void *before;
+    const void *after;
+} CatalogChange;
+
+typedef LIST(CatalogChange) CatalogChangeList;
+
+// An entry, and its location with links followed.
+typedef struct Occupant {
+    EntryKey key;
+    const char *place;
+} Occupant;
+
+typedef LIST(Occupant) OccupantList;
+
+typedef enum LockMode {
+    LOCK_NONE,
+    LOCK_SHARED,
+    LOCK_EXCLUSIVE
+} LockMode;
+
+typedef struct Catalog Catalog;
+
+// What is found lives in `arena`. Lists are in the order of their names.
+struct Catalog {
+    // Sets `entry` to NULL if there is none.
+    bool (*find)(Catalog *catalog, EntryKey key, Arena *arena, const void **entry, Error *error);
+    bool (*list_databases)(Catalog *catalog, Arena *arena, TextList *names, Error *error);
+    bool (*list_tables)(Catalog *catalog, const char *database, Arena *arena, TextList *names,
+                        Error *error);
+    // Those whose names start with `prefix`.
+    bool (*list_partitions)(Catalog *catalog, const Table *table, const char *prefix, Arena *arena,
+                            PartitionList *partitions, Error *error);
+    // The entries whose files are at or below a resolved folder, as far as the catalog can tell.
+    bool (*list_occupants)(Catalog *catalog, const char *folder, Arena *arena,
+                           OccupantList *occupants, Error *error);
+    // Makes the changes in order, and durably. It fails at one whose entry is not as expected, and
+    // those before it may have been made. With `skips_unexpected` it passes over that one.
+    bool (*apply)(Catalog *catalog, CatalogChangeList changes, bool skips_unexpected, Error *error);
+    // Takes a lock, or with LOCK_NONE gives it back, without waiting. A lock ends with its process.
+    bool (*try_lock)(Catalog *catalog, const char *name, LockMode mode, bool *is_held,
+                     Error *error);
+};
+
+// A catalog in the files "catalog.db" and "locks" of `folder`, which are made if missing. Locations
+// under `root` are kept relative to it, so a warehouse can be moved or copied. Without a folder the
+// catalog is in memory. It is closed when the arena is released.
+Catalog *sqlite_catalog_open(const char *folder, const char *root, Arena *arena, Error *error);
+
+static inline EntryKey database_key(const char *database) {
+    return (EntryKey){ENTRY_DATABASE, database, "", ""};
+}
+
+static inline EntryKey table_key(const char *database, const char *table) {
+    return (EntryKey){ENTRY_TABLE, database, table, ""};
+}
+
+static inline EntryKey partition_key(const Table *table, const char *partition) {
+    return (EntryKey){ENTRY_PARTITION, table->database, table->name, partition};
+}
+
+// For messages: table "db.t".
+const char *entry_describe(Arena *arena, EntryKey key);
+// NULL for one that has no files of its own.
+const char *entry_location(EntryKind kind, const void *entry);

@@ -1,0 +1,148 @@
+// The syntax of whole statements. Queries are in syntax.h.
+#pragma once
+
+#include "parse/syntax.h"
+#include "storage/table.h"
+
+typedef enum StatementKind {
+    STATEMENT_NOTHING, // only comments, or one that changes nothing here, such as RELOAD
+    STATEMENT_QUERY,
+    STATEMENT_INSERT,
+    STATEMENT_LOAD,
+    STATEMENT_EXPLAIN,
+    STATEMENT_ANALYZE,
+    STATEMENT_USE,
+    STATEMENT_CREATE_DATABASE,
+    STATEMENT_ALTER_DATABASE,
+    STATEMENT_DROP_DATABASE,
+    STATEMENT_CREATE_TABLE,
+    STATEMENT_CREATE_VIEW,
+    STATEMENT_DROP_TABLE,
+    STATEMENT_TRUNCATE,
+    STATEMENT_ALTER_TABLE,
+    STATEMENT_RENAME_TABLE,
+    STATEMENT_ADD_PARTITIONS,
+    STATEMENT_DROP_PARTITIONS,
+    STATEMENT_RENAME_PARTITION,
+    STATEMENT_REPAIR,
+    STATEMENT_SHOW_DATABASES,
+    STATEMENT_SHOW_TABLES,
+    STATEMENT_SHOW_COLUMNS,
+    STATEMENT_SHOW_PARTITIONS,
+    STATEMENT_SHOW_PROPERTIES,
+    STATEMENT_SHOW_FUNCTIONS,
+    STATEMENT_SHOW_CREATE_TABLE,
+    STATEMENT_SHOW_CREATE_DATABASE,
+    STATEMENT_DESCRIBE_TABLE,
+    STATEMENT_DESCRIBE_DATABASE,
+    STATEMENT_DESCRIBE_FUNCTION,
+    STATEMENT_KIND_COUNT,
+} StatementKind;
+
+// A name or a string, and where it stands. `text` is NULL if the statement has none.
+typedef struct Mention {
+    const char *text;
+    size_t position;
+} Mention;
+
+// One of the columns in PARTITION (...).
+typedef struct PartitionTerm {
+    Mention column;
+    const char *comparison; // "=" and so on; NULL for a column with no value
+    const char *value;      // NULL for CURRENT_DATE
+} PartitionTerm;
+
+typedef struct PartitionSyntax {
+    size_t position;
+    LIST(PartitionTerm) terms; // none without a PARTITION clause
+    Mention location;          // in ADD PARTITION
+} PartitionSyntax;
+
+// ROW FORMAT, STORED AS and STORED BY.
+typedef struct StorageSyntax {
+    Mention serde;
+    Properties serde_properties;
+    Mention format; // the name in STORED AS
+    const char *input_format;
+    const char *output_format;
+    Mention handler;
+} StorageSyntax;
+
+typedef struct InsertSyntax {
+    size_t position;
+    bool overwrites;
+    TableName table;
+    PartitionSyntax partition;
+    bool if_not_exists;
+    TextList columns;
+    Mention directory; // instead of a table
+    StorageSyntax storage;
+    const QuerySyntax *query;
+} InsertSyntax;
+
+typedef enum Alteration {
+    ALTER_SET_PROPERTIES,
+    ALTER_UNSET_PROPERTIES,
+    ALTER_SET_OWNER,
+    ALTER_ADD_COLUMNS,
+    ALTER_REPLACE_COLUMNS,
+    ALTER_CHANGE_COLUMN,
+    ALTER_SET_STORAGE,
+    ALTER_UNSET_SERDE_PROPERTIES,
+    ALTER_SET_LOCATION,
+    ALTER_SET_BUCKETS,
+    ALTER_NOTHING, // such as TOUCH and CONCATENATE, which change no row
+} Alteration;
+
+// Each kind fills the fields that its grammar has. The rest are zero.
+typedef struct Statement {
+    StatementKind kind;
+    size_t position;
+    const struct Statement *explained;
+    const QuerySyntax *query;
+    Bytes query_text; // of a view
+    LIST(InsertSyntax) inserts;
+
+    // What it is about.
+    Mention database;
+    TableName table;
+    bool is_view; // it says VIEW where it could say TABLE
+    PartitionSyntax partition;
+    LIST(PartitionSyntax) partitions; // to add or drop, or the new name of one
+    TableName other_table;            // after LIKE or RENAME TO
+    Mention name;                     // of a column, function, property or owner; or a pattern
+    TextList field_path;              // in DESCRIBE t column.field
+
+    // What it defines.
+    FieldList columns;           // a view's have no types
+    FieldList partition_columns; // those of CREATE TABLE AS SELECT have no types
+    const char *comment;
+    Properties properties;
+    StorageSyntax storage;
+    Storage buckets; // only the bucket fields
+    Mention location;
+    Alteration alteration;
+    Mention after_column;
+
+    // Its other words.
+    bool if_exists;
+    bool if_not_exists;
+    bool or_replace;
+    bool must_exist; // ALTER VIEW ... AS
+    bool is_external;
+    bool is_temporary;
+    bool is_local;
+    bool is_first;
+    bool is_sorted;
+    bool is_extended;
+    bool is_formatted;
+    bool overwrites;
+    bool cascades;
+    bool purges;
+    bool repairs;
+    bool adds_partitions;
+    bool drops_partitions;
+} Statement;
+
+// The statement lives in the arena, and points into the text.
+const Statement *parse_statement(Arena *arena, Bytes text, Error *error);

@@ -1,0 +1,98 @@
+// The public API's results.
+#include "session/connection.h"
+#include "types/text_format.h"
+
+// Pieces that are shorter than this are joined, so that the caller writes few of them.
+enum {
+    SHORT_TEXT_BYTES = 16 << 10
+};
+
+size_t osmia_column_count(const OsmiaConnection *connection) {
+    return connection->run->result.fields.count;
+}
+
+OsmiaColumn osmia_column(OsmiaConnection *connection, size_t index) {
+    const Result *result = &connection->run->result;
+    if (index >= result->fields.count)
+        return (OsmiaColumn){0};
+    const Field *field = &result->fields.items[index];
+    return (OsmiaColumn){field->name, result->headings.items[index],
+                         type_name(connection->arena, field->type)};
+}
+
+size_t osmia_row_count(const OsmiaConnection *connection) {
+    return connection->cursor.row_count;
+}
+
+static bool read_query(OsmiaConnection *connection, RowForm form) {
+    Cursor *cursor = &connection->cursor;
+    Run *run = connection->run;
+    if (!cursor->execution) {
+        cursor->form = form;
+        cursor->execution = execution_start(&run->context, run->session->engine, run->result.query,
+                                            form, connection->execution_arena, run->error);
+    }
+    if (cursor->form != form)
+        return error_set(run->error, "a result cannot be fetched both as text and as Arrow");
+    return cursor->execution && context_continues(&run->context, run->error) &&
+           execution_next(cursor->execution, &cursor->batch, run->error);
+}
+
+// A query's rows come in `form`, and listed rows as columns. The batch has no rows at the end.
+static bool next_batch(OsmiaConnection *connection, RowForm form) {
+    Cursor *cursor = &connection->cursor;
+    const Result *result = &connection->run->result;
+    cursor->batch = (Batch){0};
+    cursor->batch_row = 0;
+    if (cursor->has_ended || cursor->has_failed)
+        return !cursor->has_failed;
+    if (result->query)
+        cursor->has_failed = !read_query(connection, form);
+    else if (result->fields.count)
+        cursor->batch = (Batch){result->columns[0]->count, result->fields.count,
+                                (const Column **)result->columns};
+    if (cursor->has_failed) {
+        cursor->batch = (Batch){0};
+        arena_reset(connection->execution_arena);
+    }
+    cursor->has_ended = !result->query || !cursor->batch.row_count;
+    return !cursor->has_failed;
+}
+
+static Bytes take_printed_rows(Cursor *cursor, Buffer *joined) {
+    while (cursor->batch_row < cursor->batch.row_count && joined->length < SHORT_TEXT_BYTES) {
+        Bytes piece = column_bytes(cursor->batch.columns[0], cursor->batch_row++);
+        if (!joined->length && piece.length >= SHORT_TEXT_BYTES)
+            return piece;
+        buffer_append(joined, piece);
+    }
+    return buffer_bytes(joined);
+}
+
+static size_t count_lines(Bytes text) {
+    size_t count = 0;
+    for (size_t i = 0; i < text.length; i++)
+        count += text.data[i] == '\n';
+    return count;
+}
+
+bool osmia_fetch_text(OsmiaConnection *connection, OsmiaText *rows) {
+    Cursor *cursor = &connection->cursor;
+    Bytes text = {"", 0};
+    *rows = (OsmiaText){"", 0};
+    connection->text.length = 0;
+    while (!text.length) {
+        if (cursor->batch_row == cursor->batch.row_count && !next_batch(connection, ROWS_AS_TEXT))
+            return false;
+        if (!cursor->batch.row_count)
+            return true;
+        if (!connection->run->result.query) {
+            text_append_rows(&connection->text, &cursor->batch, NULL);
+            cursor->batch_row = cursor->batch.row_count;
+        }
+        text = take_printed_rows(cursor, &connection->text);
+    }
+    cursor->row_count += count_lines(text);
+    *rows = (OsmiaText){text.data, text.length};
+    return true;
+}

@@ -1,0 +1,99 @@
+// LOAD DATA: copies local files into a table, or moves others there.
+#include "session/statements.h"
+#include "session/writing.h"
+
+static bool add_source(Run *run, const FileEntry *entry, FileEntryList *files) {
+    if (fs_is_hidden(entry->location))
+        return true;
+    if (entry->is_folder) {
+        error_format(run->error, "cannot load %s: it is a folder inside the one that is loaded",
+                     entry->location);
+        return error_hint(run->error, "name the files with a pattern, such as '/data/*/*'.");
+    }
+    LIST_PUSH(run->arena, *files, *entry);
+    return true;
+}
+
+static bool list_sources(Run *run, const Statement *statement, FileEntryList *files) {
+    const char *pattern = location_of(run, statement->location,
+                                      statement->is_local ? ACCESS_READ_PATH : ACCESS_WRITE_PATH);
+    FileEntryList matches = {0};
+    if (!pattern || !fs_glob(&run->context, pattern, run->arena, &matches, run->error))
+        return false;
+    FOR_EACH (match, matches) {
+        FileEntryList entries = {0};
+        bool is_skipped = fs_is_hidden(match->location) && !text_equal(match->location, pattern);
+        if (!is_skipped &&
+            !fs_list(&run->context, match->location, run->arena, &entries, run->error))
+            return false;
+        FOR_EACH (entry, entries)
+            if (!add_source(run, entry, files))
+                return false;
+    }
+    if (files->count)
+        return true;
+    error_format(run->error, "there is no file to load at %s", pattern);
+    return matches.count &&
+           error_hint(run->error, "files whose names start with \".\" or \"_\" hold no rows.");
+}
+
+typedef struct Loading {
+    Commit *commit;
+    Publication publication;
+    const char *place; // the target, with links followed
+    uint64_t volume;
+    FileEntryList copied; // to remove, as they could not be moved
+} Loading;
+
+static bool load_file(Loading *loading, const FileEntry *file, bool keeps_source) {
+    Run *run = loading->commit->run;
+    const char *folder = fs_resolve(fs_parent(run->arena, file->location), run->arena);
+    bool is_replaced = loading->publication.overwrites && fs_is_within(folder, loading->place);
+    bool moves = !keeps_source && !is_replaced && !file->is_link;
+    if (moves && text_equal(folder, loading->place))
+        return true;
+    if (moves && file->volume == loading->volume) {
+        LIST_PUSH(run->arena, loading->publication.taken, *file);
+        return true;
+    }
+    if (moves)
+        LIST_PUSH(run->arena, loading->copied, *file);
+    return stage_copy(run, file, loading->publication.staged);
+}
+
+bool run_load(Run *run, const Statement *statement) {
+    const Table *table = lock_table(run, statement->table, LOCK_SHARED)
+                             ? table_find_of_files(run, statement->table, "load files into")
+                             : NULL;
+    TextList values;
+    Storage destination;
+    FileEntry nearest;
+    FileEntryList files = {0};
+    if (!table || !partition_read_all_values(run, table, &statement->partition, &values) ||
+        !find_destination(run, table, values, &destination) ||
+        !nearest_existing(run, destination.location, &nearest))
+        return false;
+    if (!list_sources(run, statement, &files))
+        return error_at(run->error, statement->location.position);
+    snapshot_release(run);
+    Commit *commit = commit_create(run);
+    Loading loading = {
+        .commit = commit,
+        .place = fs_resolve(destination.location, run->arena),
+        .volume = nearest.volume,
+        .publication = {.staged = commit ? workspace_stage(commit->workspace, destination.location)
+                                         : NULL,
+                        .overwrites = statement->overwrites}};
+    if (!loading.publication.staged)
+        return false;
+    FOR_EACH (file, files)
+        if (!load_file(&loading, file, statement->is_local))
+            return false;
+    if (!commit_begin(commit) ||
+        !publish_in_table(commit, table, values, NULL, loading.publication, &(Map){0}))
+        return false;
+    FOR_EACH (file, loading.copied)
+        if (!commit_remove_file(commit, file))
+            return false;
+    return commit_finish(commit);
+}

@@ -1,0 +1,119 @@
+// A connection's life: what it learns of the machine, and the context it gives each statement.
+#include "session/session.h"
+
+#include "fs/fs.h"
+#include "session/plugins.h"
+#include "session/settings.h"
+#include "session/warehouse.h"
+#include "types/zone.h"
+
+#include <inttypes.h>
+#include <pwd.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+uint64_t random_number(void) {
+    uint64_t number = 0;
+    getentropy(&number, sizeof number);
+    return number;
+}
+
+// The first two numbers in a control group's file, or zeros where it sets no limit.
+static void read_limit(const char *path, uint64_t numbers[2]) {
+    char line[64] = "";
+    FILE *file = fopen(path, "re");
+    if (file) {
+        line[fread(line, 1, sizeof line - 1, file)] = '\0';
+        fclose(file);
+    }
+    char *rest;
+    numbers[0] = strtoull(line, &rest, 10);
+    numbers[1] = strtoull(rest, NULL, 10);
+}
+
+static size_t usable_processors(void) {
+    cpu_set_t allowed;
+    size_t count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                       ? (size_t)CPU_COUNT(&allowed)
+                       : (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+    uint64_t quota[2];
+    read_limit("/sys/fs/cgroup/cpu.max", quota);
+    return quota[0] && quota[1] ? min_size(count, (quota[0] + quota[1] - 1) / quota[1]) : count;
+}
+
+static size_t usable_memory(void) {
+    size_t installed = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    uint64_t limit[2];
+    read_limit("/sys/fs/cgroup/memory.max", limit);
+    return limit[0] ? min_size(installed, limit[0]) : installed;
+}
+
+static const char *environment_or(Arena *arena, const char *name, const char *fallback) {
+    const char *value = getenv(name);
+    return arena_copy_text(arena, bytes_of(value && *value ? value : fallback));
+}
+
+static void identify_user(Session *session) {
+    struct passwd account;
+    struct passwd *found = NULL;
+    char room[4096];
+    getpwuid_r(geteuid(), &account, room, sizeof room, &found);
+    session->user =
+        environment_or(session->arena, "HADOOP_USER_NAME", found ? found->pw_name : "anonymous");
+    session->home = environment_or(session->arena, "HOME", found ? found->pw_dir : "/");
+}
+
+Session *session_create(const char *warehouse) {
+    Arena *arena = arena_create();
+    Session *session = ARENA_MAKE(
+        arena, Session, .arena = arena, .resources.arena = arena_create(),
+        .engine = engine_create(), .database = "default", .zone_name = zone_system_name(arena),
+        .processor_count = usable_processors(), .memory_bytes = usable_memory());
+    if (warehouse)
+        session->fixed_warehouse = arena_copy_text(arena, bytes_of(warehouse));
+    session->scratch_folder = arena_format(
+        arena, "%s/osmia-%016" PRIx64, environment_or(arena, "TMPDIR", "/tmp"), random_number());
+    identify_user(session);
+    plugins_add_built_in(arena, &session->registry);
+    settings_start(session);
+    return session;
+}
+
+void session_remove_files(Session *session) {
+    Error ignored;
+    const Context unrestricted = {0};
+    (void)!fs_remove(&unrestricted, session->scratch_folder, &ignored);
+    if (session->warehouse && session->warehouse->temporary_folder)
+        (void)!fs_remove(&unrestricted, session->warehouse->temporary_folder, &ignored);
+}
+
+void session_destroy(Session *session) {
+    engine_destroy(session->engine);
+    arena_destroy(session->resources.arena);
+    session_remove_files(session);
+    arena_destroy(session->arena);
+}
+
+Run *run_create(Session *session, Arena *arena, Error *error) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    Run *run = ARENA_MAKE(arena, Run, .session = session, .arena = arena, .error = error,
+                          .text = bytes_of(""));
+    run->context = (Context){
+        .settings = &session->settings,
+        .registry = &session->registry,
+        .resources = &session->resources,
+        .notices = notices_create(arena),
+        .moment = {.now_ms = now.tv_sec * 1000 + now.tv_nsec / 1000000,
+                   .random_seed = random_number(),
+                   .database = session->database,
+                   .user = session->user},
+        .cancelled = &session->cancelled,
+        .scratch_folder = session->scratch_folder,
+    };
+    settings_fill_context(session, &run->context);
+    return run;
+}

@@ -1,0 +1,100 @@
+// Takes a statement from its text to what runs it.
+#include "session/statements.h"
+
+#include "plan/planner.h"
+#include "session/settings.h"
+#include "session/warehouse.h"
+
+static Query *prepare_query(Run *run, const QuerySyntax *syntax) {
+    TableSource tables = run_table_source(run);
+    Query *query = analyze_query(&run->context, &tables, syntax, NULL, run->arena, run->error);
+    return query && plan_query(&run->context, &tables, query, run->error) ? query : NULL;
+}
+
+static bool run_query(Run *run, const Statement *statement) {
+    Query *query = prepare_query(run, statement->query);
+    if (!query)
+        return false;
+    run->result = (Result){.fields = query_fields(query), .query = query};
+    if (setting_is_on(run->session, "hive.resultset.use.unique.column.names"))
+        run->result.headings = query_headings(query);
+    else
+        FOR_EACH (field, run->result.fields)
+            LIST_PUSH(run->arena, run->result.headings, field->name);
+    return true;
+}
+
+void explain_query(Run *run, const Query *query, const char *indent) {
+    TextList lines = plan_explain(query, run->arena);
+    FOR_EACH (line, lines)
+        RESULT_ROW(run, arena_format(run->arena, "%s%s", indent, *line));
+}
+
+static bool run_explain(Run *run, const Statement *statement) {
+    const Statement *explained = statement->explained;
+    result_begin(run, "Explain");
+    if (explained->kind == STATEMENT_INSERT)
+        return explain_insert(run, explained);
+    if (!explained->query) {
+        RESULT_ROW(run, "No query: the statement works on the catalog and on whole files.");
+        return true;
+    }
+    const Query *query = prepare_query(run, explained->query);
+    if (query)
+        explain_query(run, query, "");
+    return query != NULL;
+}
+
+static bool run_nothing(UNUSED Run *run, UNUSED const Statement *statement) {
+    return true;
+}
+
+// Plans use the sizes of files, so there are no statistics to keep.
+static bool run_analyze(Run *run, const Statement *statement) {
+    return table_find_stored(run, statement->table, "analyze") != NULL;
+}
+
+static StatementRunner *const runners[STATEMENT_KIND_COUNT] = {
+    [STATEMENT_NOTHING] = run_nothing,
+    [STATEMENT_QUERY] = run_query,
+    [STATEMENT_INSERT] = run_insert,
+    [STATEMENT_LOAD] = run_load,
+    [STATEMENT_EXPLAIN] = run_explain,
+    [STATEMENT_ANALYZE] = run_analyze,
+    [STATEMENT_USE] = run_use,
+    [STATEMENT_CREATE_DATABASE] = run_create_database,
+    [STATEMENT_ALTER_DATABASE] = run_alter_database,
+    [STATEMENT_DROP_DATABASE] = run_drop_database,
+    [STATEMENT_CREATE_TABLE] = run_create_table,
+    [STATEMENT_CREATE_VIEW] = run_create_view,
+    [STATEMENT_DROP_TABLE] = run_drop_table,
+    [STATEMENT_TRUNCATE] = run_truncate,
+    [STATEMENT_ALTER_TABLE] = run_alter_table,
+    [STATEMENT_RENAME_TABLE] = run_rename_table,
+    [STATEMENT_ADD_PARTITIONS] = run_add_partitions,
+    [STATEMENT_DROP_PARTITIONS] = run_drop_partitions,
+    [STATEMENT_RENAME_PARTITION] = run_rename_partition,
+    [STATEMENT_REPAIR] = run_repair,
+    [STATEMENT_SHOW_DATABASES] = run_show_databases,
+    [STATEMENT_SHOW_TABLES] = run_show_tables,
+    [STATEMENT_SHOW_COLUMNS] = run_show_columns,
+    [STATEMENT_SHOW_PARTITIONS] = run_show_partitions,
+    [STATEMENT_SHOW_PROPERTIES] = run_show_properties,
+    [STATEMENT_SHOW_FUNCTIONS] = run_show_functions,
+    [STATEMENT_SHOW_CREATE_TABLE] = run_show_create_table,
+    [STATEMENT_SHOW_CREATE_DATABASE] = run_show_create_database,
+    [STATEMENT_DESCRIBE_TABLE] = run_describe_table,
+    [STATEMENT_DESCRIBE_DATABASE] = run_describe_database,
+    [STATEMENT_DESCRIBE_FUNCTION] = run_describe_function,
+};
+
+bool run_statement(Run *run, Bytes text) {
+    if (!variables_substitute(run, text))
+        return false;
+    if (is_command(run->text))
+        return run_command(run);
+    const Statement *statement = parse_statement(run->arena, run->text, run->error);
+    bool succeeded = statement && runners[statement->kind](run, statement);
+    locks_release(run);
+    return succeeded;
+}
