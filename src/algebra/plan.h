@@ -109,6 +109,12 @@ static inline Plan *plan_input(const Plan *plan) {
     return plan->inputs.items[0];
 }
 
+// Whether the rows of a join's side (0 or 1) matter only when they have a partner.
+static inline bool join_side_needs_match(JoinKind kind, size_t side) {
+    return side ? kind != JOIN_RIGHT && kind != JOIN_FULL
+                : kind == JOIN_INNER || kind == JOIN_RIGHT || kind == JOIN_SEMI;
+}
+
 // The columns that the node itself reads, from its inputs or from an enclosing query.
 ColumnSet plan_reads(Arena *arena, const Plan *plan);
 // The columns of enclosing queries that the tree reads.

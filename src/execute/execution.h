@@ -2,19 +2,9 @@
 // to the engine, which is opened only then.
 #pragma once
 
-#include "base/context.h"
-#include "types/column.h"
+#include "engine/engine.h"
 
-typedef struct Query Query;
-typedef struct Engine Engine;
 typedef struct Execution Execution;
-
-// A connection's engine. Making one costs nothing until a statement needs it.
-Engine *engine_create(void);
-void engine_destroy(Engine *engine);
-// Ends the running query soon, once the context's `cancelled` is set. Any thread may call it, but
-// not a signal handler.
-void engine_interrupt(Engine *engine);
 
 typedef enum RowForm {
     ROWS_AS_COLUMNS,

@@ -20,3 +20,7 @@ ColumnSet column_set_union(Arena *arena, const ColumnSet *left, const ColumnSet 
 ColumnSet column_set_intersection(Arena *arena, const ColumnSet *left, const ColumnSet *right);
 ColumnSet column_set_difference(Arena *arena, const ColumnSet *left, const ColumnSet *right);
 ColumnSet column_set_of(Arena *arena, IndexList columns);
+
+static inline IndexList columns_in_order(ColumnSet set) {
+    return (IndexList){set.items, set.count, 0};
+}

@@ -111,6 +111,16 @@ bool expression_is_comparison(const Expression *expression) {
     return false;
 }
 
+bool expression_is_column_equality(const Expression *condition, ColumnId *left, ColumnId *right) {
+    if (!expression_is_call(condition, "="))
+        return false;
+    const Expression *const *operands = condition->operands.items;
+    *left = operands[0]->column;
+    *right = operands[1]->column;
+    return operands[0]->kind == EXPRESSION_COLUMN && operands[1]->kind == EXPRESSION_COLUMN &&
+           type_equal(operands[0]->type, operands[1]->type);
+}
+
 bool expression_is_true(const Expression *expression) {
     return expression->constant && !column_is_null(expression->constant, 0) &&
            column_integer(expression->constant, 0);

@@ -69,6 +69,8 @@ bool expression_equal(const Expression *left, const Expression *right);
 bool expression_is_call(const Expression *expression, const char *name);
 // =, <>, <, <=, > or >=.
 bool expression_is_comparison(const Expression *expression);
+// The two columns of `a = b`.
+bool expression_is_column_equality(const Expression *condition, ColumnId *left, ColumnId *right);
 bool expression_is_true(const Expression *expression);
 void expression_add_columns(Arena *arena, const Expression *expression, ColumnSet *columns);
 ColumnSet expression_columns(Arena *arena, const Expression *expression);

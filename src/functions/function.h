@@ -42,6 +42,10 @@ typedef struct Aggregate {
     bool depends_on_order;
 } Aggregate;
 
+static inline size_t aggregate_state_stride(const Aggregate *aggregate) {
+    return (aggregate->state_size + 7) & ~(size_t)7;
+}
+
 typedef enum FunctionKind {
     FUNCTION_SCALAR,
     FUNCTION_AGGREGATE,

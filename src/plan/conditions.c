@@ -97,13 +97,3 @@ bool rejects_nulls(const Expression *condition, const ColumnSet *columns) {
     }
     return !deciding;
 }
-
-bool is_column_equality(const Expression *condition, ColumnId *left, ColumnId *right) {
-    if (!expression_is_call(condition, "="))
-        return false;
-    const Expression *const *operands = condition->operands.items;
-    *left = operands[0]->column;
-    *right = operands[1]->column;
-    return operands[0]->kind == EXPRESSION_COLUMN && operands[1]->kind == EXPRESSION_COLUMN &&
-           type_equal(operands[0]->type, operands[1]->type);
-}

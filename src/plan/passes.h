@@ -30,8 +30,6 @@ const Expression *weaken(Arena *arena, const Expression *condition, const Column
 void add_factored(Arena *arena, const Expression *condition, ExpressionList *conjuncts);
 // Whether the condition cannot hold when all the columns are NULL.
 bool rejects_nulls(const Expression *condition, const ColumnSet *columns);
-// The two columns of `a = b`.
-bool is_column_equality(const Expression *condition, ColumnId *left, ColumnId *right);
 
 // predicate.c
 

@@ -124,7 +124,7 @@ static void carry_across(Planner *planner, const Plan *join, ExpressionList know
     ExpressionMap partners = {0};
     FOR_EACH (condition, join->expressions) {
         ColumnId columns[2];
-        if (!is_column_equality(*condition, &columns[0], &columns[1]))
+        if (!expression_is_column_equality(*condition, &columns[0], &columns[1]))
             continue;
         // 0.0 equals -0.0, and yet a function can tell them apart.
         Layout layout = query_column_type(planner->query, columns[0])->layout;
@@ -157,8 +157,6 @@ static Plan *push_through_join(Planner *planner, Plan *join, ExpressionList cond
     // side whose rows matter only when they match.
     bool is_never_padded[2] = {kind != JOIN_RIGHT && kind != JOIN_FULL,
                                kind == JOIN_INNER || kind == JOIN_RIGHT};
-    bool needs_match[2] = {kind == JOIN_INNER || kind == JOIN_RIGHT || kind == JOIN_SEMI,
-                           kind != JOIN_RIGHT && kind != JOIN_FULL};
     ExpressionList on = {0};
     FOR_EACH (condition, join->expressions)
         add_factored(arena, *condition, &on);
@@ -167,7 +165,7 @@ static Plan *push_through_join(Planner *planner, Plan *join, ExpressionList cond
     for (size_t side = 0; side < 2; side++) {
         if (is_never_padded[side])
             move_to_side(arena, &conditions, join->inputs.items[side], &pushed[side]);
-        if (needs_match[side])
+        if (join_side_needs_match(kind, side))
             move_to_side(arena, &on, join->inputs.items[side], &pushed[side]);
         add_all(arena, &known[side], pushed[side]);
         add_known(arena, join->inputs.items[side], &known[side]);
@@ -178,7 +176,7 @@ static Plan *push_through_join(Planner *planner, Plan *join, ExpressionList cond
     }
     join->expressions = on;
     for (size_t side = 0; side < 2; side++) {
-        if (needs_match[side])
+        if (join_side_needs_match(kind, side))
             carry_across(planner, join, known[!side], join->inputs.items[side], &pushed[side]);
         join->inputs.items[side] = push(planner, join->inputs.items[side], pushed[side]);
     }

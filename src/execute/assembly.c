@@ -1,0 +1,174 @@
+// Puts a stream together: the nodes at the top become its stages, and the rest its source.
+#include "execute/cursor.h"
+#include "execute/executor.h"
+
+// LIMIT and UNION ALL: the rows of some streams, one after another.
+typedef struct Sequence {
+    LIST(Stream *) streams;
+    size_t next_stream;
+    Arena *cursor_arena;
+    Cursor *cursor;
+    size_t rows_to_skip;
+    size_t rows_to_give;
+} Sequence;
+
+static void cut_batch(Sequence *sequence, Arena *arena, Batch *batch) {
+    size_t skipped = min_size(sequence->rows_to_skip, batch->row_count);
+    size_t count = min_size(sequence->rows_to_give, batch->row_count - skipped);
+    sequence->rows_to_skip -= skipped;
+    sequence->rows_to_give -= count;
+    if (count == batch->row_count)
+        return;
+    uint32_t *indexes = arena_allocate(arena, count * sizeof *indexes);
+    for (size_t i = 0; i < count; i++)
+        indexes[i] = (uint32_t)(skipped + i);
+    const Column **columns = ARENA_ARRAY(arena, const Column *, batch->column_count);
+    for (size_t i = 0; i < batch->column_count; i++)
+        columns[i] = column_gather(arena, batch->columns[i], (Selection){indexes, count});
+    *batch = (Batch){count, batch->column_count, columns};
+}
+
+static bool next_in_sequence(void *owner, Arena *arena, Batch *batch, Error *error) {
+    Sequence *sequence = owner;
+    *batch = (Batch){0};
+    while (!batch->row_count && sequence->rows_to_give &&
+           sequence->next_stream < sequence->streams.count) {
+        if (!sequence->cursor)
+            sequence->cursor =
+                cursor_create(sequence->cursor_arena,
+                              sequence->streams.items[sequence->next_stream], ROWS_AS_COLUMNS);
+        if (!cursor_next(sequence->cursor, batch, error))
+            return false;
+        if (batch->row_count) {
+            cut_batch(sequence, arena, batch);
+            continue;
+        }
+        arena_reset(sequence->cursor_arena);
+        sequence->cursor = NULL;
+        sequence->next_stream++;
+    }
+    // Stops the workers of a stream that LIMIT has cut short.
+    if (!batch->row_count)
+        arena_reset(sequence->cursor_arena);
+    return true;
+}
+
+static Source *sequence_source(Executor *executor, const Plan *plan) {
+    Arena *arena = executor->arena;
+    bool is_limit = plan->kind == PLAN_LIMIT;
+    IndexList columns = is_limit ? columns_in_order(plan->outputs) : plan->defines;
+    Sequence *sequence = ARENA_MAKE(arena, Sequence, .rows_to_skip = plan->offset,
+                                    .rows_to_give = is_limit ? plan->limit : SIZE_MAX);
+    for (size_t i = 0; i < plan->inputs.count; i++)
+        LIST_PUSH(arena, sequence->streams,
+                  assemble_stream(executor, plan->inputs.items[i],
+                                  is_limit ? columns : plan->input_columns.items[i]));
+    // Made after the streams, so that it is released before them.
+    sequence->cursor_arena = arena_create_child(arena);
+    return source_of_supplier(arena, columns,
+                              (Supplier){.owner = sequence, .next = next_in_sequence}, 1);
+}
+
+static bool input_for(void *owner, const Plan *plan, EngineInput *input) {
+    Executor *executor = owner;
+    Node *node = executor_node(executor, plan);
+    if (!node->runs_here)
+        return false;
+    uint64_t estimated_rows = estimate_rows(executor, plan);
+    Gathering gathering = node->gathering;
+    // A paused stream can go on only once, and a subquery may be written out twice.
+    if (!gathering.is_complete)
+        node->gathering = (Gathering){0};
+    if (gathering.is_complete || !gathering.stream)
+        gathering =
+            (Gathering){.stream = assemble_stream(executor, plan, columns_in_order(plan->outputs))};
+    *input = gathering_input(executor->arena, gathering, estimated_rows);
+    return true;
+}
+
+typedef struct EngineRows {
+    Engine *engine;
+    EngineRun *run;
+} EngineRows;
+
+static bool next_from_engine(void *owner, Arena *arena, Batch *batch, Error *error) {
+    return engine_next(((EngineRows *)owner)->run, arena, batch, error);
+}
+
+static void interrupt_engine(void *owner) {
+    engine_interrupt(((EngineRows *)owner)->engine);
+}
+
+static Source *engine_source(Executor *executor, const Plan *plan) {
+    EngineQuery query = {executor->context, executor->query, plan, executor, input_for};
+    EngineRun *run = engine_run(executor->engine, &query, executor->arena, executor->error);
+    if (!run)
+        return NULL;
+    Supplier supplier = {ARENA_MAKE(executor->arena, EngineRows, executor->engine, run),
+                         next_from_engine, interrupt_engine};
+    return source_of_supplier(executor->arena, columns_in_order(plan->outputs), supplier, SIZE_MAX);
+}
+
+static Source *source_of(Executor *executor, const Node *node) {
+    const Plan *plan = node->plan;
+    if (node->gathering.is_complete)
+        return source_of_batches(executor->arena, columns_in_order(plan->outputs),
+                                 node->gathering.batches);
+    if (!node->runs_here)
+        return engine_source(executor, plan);
+    if (plan->kind == PLAN_VALUES)
+        return source_of_batches(executor->arena, plan->defines, plan->batches);
+    return plan->kind == PLAN_SCAN ? source_of_scan(executor->arena, plan)
+                                   : sequence_source(executor, plan);
+}
+
+static bool is_stage(const Node *node) {
+    PlanKind kind = node->plan->kind;
+    // A filter over the engine's rows is better inside it, where it can spare the engine work.
+    if (!node->runs_here)
+        return node->is_streaming && kind != PLAN_FILTER;
+    return !node->gathering.is_complete && node->plan->inputs.count && kind != PLAN_LIMIT &&
+           kind != PLAN_UNION;
+}
+
+static Stage stage_of(const Node *node) {
+    static StepMaker *const makers[PLAN_KIND_COUNT] = {
+        [PLAN_FILTER] = filter_step,     [PLAN_PROJECT] = project_step,
+        [PLAN_GENERATE] = generate_step, [PLAN_AGGREGATE] = aggregate_step,
+        [PLAN_SORT] = sort_step,
+    };
+    return (Stage){makers[node->plan->kind], node->plan, node->plan->defines, !node->is_streaming};
+}
+
+// Adds the stages from the source up to `node`. A key filter goes as early as its column allows,
+// though after the conditions there, which are usually cheaper.
+static Source *add_stages(Executor *executor, const Node *node, const Node *top,
+                          bool filter_follows, StageList *stages, ColumnSet *filtered) {
+    Arena *arena = executor->arena;
+    Source *source = is_stage(node)
+                         ? add_stages(executor, executor_node(executor, plan_input(node->plan)),
+                                      top, node->plan->kind == PLAN_FILTER, stages, filtered)
+                         : source_of(executor, node);
+    if (is_stage(node) && node->plan->kind != PLAN_EXCHANGE)
+        LIST_PUSH(arena, *stages, stage_of(node));
+    if (filter_follows || !top->key_filters.count)
+        return source;
+    FOR_EACH (filter, top->key_filters) {
+        if (column_set_has(&node->plan->outputs, (*filter)->column) &&
+            !column_set_has(filtered, (*filter)->column))
+            LIST_PUSH(arena, *stages, {.make = key_filter_step, .recipe = *filter});
+    }
+    *filtered = column_set_union(arena, filtered, &node->plan->outputs);
+    return source;
+}
+
+Stream *assemble_stream(Executor *executor, const Plan *plan, IndexList outputs) {
+    Node top = *executor_node(executor, plan);
+    if (top.gathering.is_complete)
+        top.key_filters.count = 0;
+    StageList stages = {0};
+    Source *source = add_stages(executor, &top, &top, false, &stages, &(ColumnSet){0});
+    return source ? stream_create(executor->arena, executor->context, executor->query, source,
+                                  stages, outputs)
+                  : NULL;
+}

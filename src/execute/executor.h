@@ -1,0 +1,47 @@
+// What the executor's files share: which parts of a plan run here, and which in the engine.
+#pragma once
+
+#include "execute/gather.h"
+#include "execute/key_filter.h"
+
+// What is known at run time about one node of the plan.
+typedef struct Node {
+    const Plan *plan;
+    bool is_streaming; // it can be a stage over any source
+    bool is_placed;
+    bool runs_here;      // with all that is below it
+    Gathering gathering; // its stream is NULL unless some of the node's rows are in hand
+    LIST(const KeyFilter *) key_filters;
+} Node;
+
+typedef struct Executor {
+    const Context *context;
+    Engine *engine;
+    const Query *query;
+    Arena *arena;
+    Error *error;
+    Map nodes; // by the address of the plan
+    bool may_gather;
+    size_t spare_bytes; // that gathering may still take
+} Executor;
+
+// placement.c
+
+// Decides where each node runs. It runs the small parts at the bottom to find out.
+MUST_CHECK bool place_plan(Executor *executor, const Plan *root);
+Node *executor_node(const Executor *executor, const Plan *plan);
+MUST_CHECK bool gather_node(Executor *executor, Node *node, size_t most_rows,
+                            const atomic_bool *stop);
+uint64_t estimate_rows(const Executor *executor, const Plan *plan);
+
+// join_inputs.c
+
+// Reads the inputs of a tree of joins, smallest first, and filters each by the keys of those
+// before.
+MUST_CHECK bool prepare_join_inputs(Executor *executor, const Plan *join);
+
+// assembly.c
+
+// The stream of a node's rows. It starts the engine if the node does not run here, and only then
+// can it fail.
+Stream *assemble_stream(Executor *executor, const Plan *plan, IndexList outputs);

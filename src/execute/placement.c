@@ -1,0 +1,126 @@
+#include "execute/executor.h"
+
+// Beyond this, the engine's parallel sort makes up for the time that it takes to open.
+enum {
+    MOST_SORTED_ROWS = 150000,
+    UNKNOWN_ROW_COUNT = 1000000
+};
+
+static Bytes key_of(const Plan *const *plan) {
+    return (Bytes){(const char *)plan, sizeof *plan};
+}
+
+Node *executor_node(const Executor *executor, const Plan *plan) {
+    return map_get(&executor->nodes, key_of(&plan));
+}
+
+uint64_t estimate_rows(const Executor *executor, const Plan *plan) {
+    const Gathering *gathering = &executor_node(executor, plan)->gathering;
+    if (gathering->is_complete)
+        return gathering->row_count;
+    const Source *source = gathering->stream ? stream_source(gathering->stream) : NULL;
+    if (source && source->split_count > source->next_split && gathering->row_count)
+        return gathering->row_count * source->split_count / source->next_split;
+    uint64_t rows = 0;
+    if (plan->kind == PLAN_SCAN && plan->scan->splits.count)
+        rows = plan->scan->estimated_rows ? plan->scan->estimated_rows : UNKNOWN_ROW_COUNT;
+    FOR_EACH (batch, plan->batches)
+        rows += batch->row_count;
+    FOR_EACH (input, plan->inputs)
+        rows += estimate_rows(executor, *input);
+    if (plan->kind == PLAN_FILTER)
+        rows /= 1 + 2 * min_size(plan->expressions.count, 3);
+    if (plan->kind == PLAN_LIMIT)
+        rows = min_size(rows, plan->limit);
+    return max_size(rows, gathering->row_count);
+}
+
+bool gather_node(Executor *executor, Node *node, size_t most_rows, const atomic_bool *stop) {
+    Stream *stream = assemble_stream(executor, node->plan, columns_in_order(node->plan->outputs));
+    GatherLimits limits = {most_rows, min_size(executor->spare_bytes / 2, (size_t)64 << 20), stop};
+    if (!gather(executor->arena, stream, limits, &node->gathering, executor->error))
+        return false;
+    executor->spare_bytes -= min_size(executor->spare_bytes, node->gathering.size_bytes);
+    return true;
+}
+
+static bool is_streaming(Arena *arena, const Plan *plan) {
+    if (plan->kind == PLAN_EXCHANGE || plan->is_partial)
+        return true;
+    bool takes_single_rows =
+        plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT || plan->kind == PLAN_GENERATE;
+    return takes_single_rows && plan_is_self_contained(arena, plan);
+}
+
+// Whether the node can run here once all its input is in memory.
+static bool works_in_memory(const Plan *plan) {
+    FOR_EACH (call, plan->calls) {
+        if (call->is_distinct)
+            return false;
+    }
+    return plan->kind == PLAN_SORT || (plan->kind == PLAN_AGGREGATE && !plan->grouping_sets.count);
+}
+
+static bool always_needs_engine(const Node *node) {
+    const Plan *plan = node->plan;
+    return plan->inputs.count && !node->is_streaming && !works_in_memory(plan) &&
+           plan->kind != PLAN_LIMIT && plan->kind != PLAN_UNION;
+}
+
+static bool add_nodes(Executor *executor, const Plan *plan);
+
+static bool add_subquery_nodes(void *executor, Subquery *subquery) {
+    return executor_node(executor, subquery->plan) || add_nodes(executor, subquery->plan);
+}
+
+// Starts to open the engine if it will be needed, so that the scans and the opening overlap.
+static bool add_nodes(Executor *executor, const Plan *plan) {
+    Node *node = ARENA_MAKE(executor->arena, Node, .plan = plan,
+                            .is_streaming = is_streaming(executor->arena, plan));
+    map_put(executor->arena, &executor->nodes, key_of(&plan), node);
+    if (always_needs_engine(node))
+        engine_warm(executor->engine, executor->context);
+    FOR_EACH (input, plan->inputs)
+        add_nodes(executor, *input);
+    return plan_visit_subqueries(plan, add_subquery_nodes, executor);
+}
+
+static bool place(Executor *executor, const Plan *plan, bool is_under_join);
+
+static bool place_subquery(void *executor, Subquery *subquery) {
+    return place(executor, subquery->plan, false);
+}
+
+static bool place(Executor *executor, const Plan *plan, bool is_under_join) {
+    Node *node = executor_node(executor, plan);
+    if (node->is_placed)
+        return true;
+    node->is_placed = true;
+    bool continues_join =
+        plan->kind == PLAN_JOIN ||
+        (is_under_join && (plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT));
+    bool inputs_run_here = true;
+    FOR_EACH (input, plan->inputs) {
+        if (!place(executor, *input, continues_join))
+            return false;
+        inputs_run_here &= executor_node(executor, *input)->runs_here;
+    }
+    if (!plan_visit_subqueries(plan, place_subquery, executor))
+        return false;
+    if (plan->kind == PLAN_JOIN && !is_under_join && executor->may_gather)
+        return prepare_join_inputs(executor, plan);
+    if (!inputs_run_here || always_needs_engine(node))
+        return true;
+    node->runs_here = node->is_streaming || !works_in_memory(plan);
+    if (node->runs_here || !executor->may_gather)
+        return true;
+    Node *input = executor_node(executor, plan_input(plan));
+    if (!gather_node(executor, input, plan->kind == PLAN_SORT ? MOST_SORTED_ROWS : SIZE_MAX, NULL))
+        return false;
+    node->runs_here = input->gathering.is_complete;
+    return true;
+}
+
+bool place_plan(Executor *executor, const Plan *root) {
+    return add_nodes(executor, root) && place(executor, root, false);
+}
