@@ -3,6 +3,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(packaged REQUIRED IMPORTED_TARGET
   libisal
+  libmd
   libpcre2-8
   libprotobuf-c
   libutf8proc

@@ -28,10 +28,15 @@ static const Function syntax_functions[] = {
 };
 
 static const Function *const tables[] = {
-    syntax_functions,     arithmetic_functions,  comparison_functions, in_functions,
-    like_functions,       logic_functions,       collect_functions,    extreme_functions,
-    moment_functions,     percentile_functions,  sum_functions,        window_functions,
-    collection_functions, constructor_functions, explode_functions,
+    syntax_functions,     arithmetic_functions,  comparison_functions,    in_functions,
+    like_functions,       logic_functions,       collect_functions,       extreme_functions,
+    moment_functions,     percentile_functions,  sum_functions,           window_functions,
+    collection_functions, constructor_functions, explode_functions,       context_functions,
+    digest_functions,     hash_functions,        math_functions,          radix_functions,
+    rounding_functions,   case_functions,        edit_functions,          encoding_functions,
+    json_functions,       mask_functions,        number_format_functions, printf_functions,
+    regex_functions,      search_functions,      slice_functions,         url_functions,
+    date_functions,       field_functions,       time_text_functions,
 };
 
 // Another name for the same Function, so that a call's function always has its main name.
@@ -47,6 +52,20 @@ static const struct {
     {"std", "stddev_pop"},
     {"stddev", "stddev_pop"},
     {"variance", "var_pop"},
+    {"ceiling", "ceil"},
+    {"char_length", "length"},
+    {"character_length", "length"},
+    {"current_schema", "current_database"},
+    {"dayofmonth", "day"},
+    {"lcase", "lower"},
+    {"logged_in_user", "current_user"},
+    {"mid", "substr"},
+    {"position", "locate"},
+    {"power", "pow"},
+    {"regexp", "rlike"},
+    {"sha", "sha1"},
+    {"substring", "substr"},
+    {"ucase", "upper"},
 };
 
 void functions_register(Arena *arena, Registry *registry) {

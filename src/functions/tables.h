@@ -20,3 +20,26 @@ extern const Function window_functions[];
 extern const Function collection_functions[];
 extern const Function constructor_functions[];
 extern const Function explode_functions[];
+// scalar/
+extern const Function context_functions[];
+extern const Function digest_functions[];
+extern const Function hash_functions[];
+extern const Function math_functions[];
+extern const Function radix_functions[];
+extern const Function rounding_functions[];
+// text/
+extern const Function case_functions[];
+extern const Function edit_functions[];
+extern const Function encoding_functions[];
+extern const Function json_functions[];
+extern const Function mask_functions[];
+extern const Function number_format_functions[];
+extern const Function printf_functions[];
+extern const Function regex_functions[];
+extern const Function search_functions[];
+extern const Function slice_functions[];
+extern const Function url_functions[];
+// time/
+extern const Function date_functions[];
+extern const Function field_functions[];
+extern const Function time_text_functions[];

@@ -126,6 +126,11 @@ int32_t zone_offset(const Zone *zone, int64_t epoch_seconds) {
     return zone->rules.lookup(Instant(cctz::seconds(epoch_seconds))).offset;
 }
 
+const char *zone_abbreviation(const Zone *zone, int64_t epoch_seconds) {
+    const char *letters = zone->rules.lookup(Instant(cctz::seconds(epoch_seconds))).abbr;
+    return *letters == '+' || *letters == '-' ? zone->name : letters;
+}
+
 Int128 zone_to_local(const Zone *zone, Int128 instant) {
     return instant + Int128{zone_offset(zone, whole_seconds(instant))} * NANOSECONDS_PER_SECOND;
 }

@@ -13,6 +13,8 @@ const char *zone_system_name(Arena *arena);
 const char *zone_name(const Zone *zone);
 // Seconds east of UTC at an instant.
 int32_t zone_offset(const Zone *zone, int64_t epoch_seconds);
+// What the zone is called at an instant, such as "PDT".
+const char *zone_abbreviation(const Zone *zone, int64_t epoch_seconds);
 // Between an instant and the wall-clock time there, both in nanoseconds. As in Java, a time that
 // comes twice is the earlier one, and a time in a gap moves forward by the gap's length.
 Int128 zone_to_local(const Zone *zone, Int128 instant);

@@ -52,5 +52,11 @@ static inline int32_t first_day_of_year(int32_t year) {
     return calendar_days((CivilDate){year, 1, 1});
 }
 
+// Of the month, quarter or year, by its length in months.
+static inline int32_t first_day_of_period(int32_t days, int32_t months) {
+    CivilDate date = calendar_date(days);
+    return calendar_days((CivilDate){date.year, date.month - (date.month - 1) % months, 1});
+}
+
 // As a cast of a number to TIMESTAMP.
 MUST_CHECK bool row_number_as_timestamp(const Row *row, size_t argument, Int128 *timestamp);

@@ -1,0 +1,112 @@
+// Functions of the statement rather than of the data: its time, its user, and random numbers.
+#include "functions/scalar/radix.h"
+#include "functions/tables.h"
+#include "functions/time/moment.h"
+
+#include <sys/random.h>
+
+static const Moment *moment_of(const Row *row) {
+    return &row->invocation->call->context->moment;
+}
+
+static bool now(Row *row) {
+    return return_wall_clock(
+        row, zone_to_local(row_zone(row), (Int128)moment_of(row)->now_ms * 1000000), NULL);
+}
+
+static bool return_name(const Row *row, const char *name) {
+    return name ? return_text(row, bytes_of(name)) : return_null(row);
+}
+
+static bool current_database(Row *row) {
+    return return_name(row, moment_of(row)->database);
+}
+
+static bool current_user(Row *row) {
+    return return_name(row, moment_of(row)->user);
+}
+
+static bool fixed_text(Row *row) {
+    return return_name(row, row_detail(row));
+}
+
+static bool name_type(Row *row) {
+    type_append_name(row->buffer, row->arguments[0]->type);
+    return return_buffer(row);
+}
+
+// The generator of java.util.Random.
+#define JAVA_MULTIPLIER UINT64_C(0x5DEECE66D)
+
+static uint64_t next_java_bits(uint64_t *state, int count) {
+    *state = (*state * JAVA_MULTIPLIER + 11) & ((UINT64_C(1) << 48) - 1);
+    return *state >> (48 - count);
+}
+
+static bool random_fraction(Row *row) {
+    void **state = row_state(row);
+    if (!*state) {
+        // Each thread and each call must have a sequence of its own.
+        uint64_t sources[] = {moment_of(row)->random_seed, (uintptr_t)state};
+        uint64_t seed = !row->argument_count
+                            ? bytes_hash((Bytes){(const char *)sources, sizeof sources})
+                        : row_has(row, 0) ? (uint64_t)row_integer(row, 0)
+                                          : 0;
+        *state = ARENA_MAKE(row->invocation->scratch_arena, uint64_t, seed ^ JAVA_MULTIPLIER);
+    }
+    uint64_t high = next_java_bits(*state, 26);
+    return return_real(row, (double)(high << 27 | next_java_bits(*state, 27)) * 0x1p-53);
+}
+
+static bool random_identifiers(const Invocation *invocation, Column *result, Error *error) {
+    enum {
+        UUID_BYTES = 16
+    };
+    size_t size = result->count * UUID_BYTES;
+    char *bytes = arena_allocate(invocation->arena, size);
+    // Only a request of up to 256 bytes is always met whole.
+    for (size_t done = 0; done < size; done += 256) {
+        if (getrandom(bytes + done, min_size(size - done, 256), 0) < 0)
+            return error_set_errno(error, "cannot get random bytes for uuid");
+    }
+    for (size_t row = 0; row < result->count; row++, bytes += UUID_BYTES) {
+        Buffer *text = invocation_buffer(invocation);
+        bytes[6] = (char)((bytes[6] & 0x0F) | 0x40);
+        bytes[8] = (char)((bytes[8] & 0x3F) | 0x80);
+        for (size_t i = 0; i < UUID_BYTES; i += 2) {
+            if (i >= 4 && i <= 10)
+                buffer_append_byte(text, '-');
+            buffer_append_hex(text, (Bytes){bytes + i, 2}, false);
+        }
+        column_set_copy(result, row, buffer_bytes(text));
+    }
+    return true;
+}
+
+static bool assert_condition(Row *row) {
+    return row_has(row, 0) && row_integer(row, 0)
+               ? return_null(row)
+               : error_set(row->error, "the condition of assert_true is not true");
+}
+
+const Function context_functions[] = {
+    SCALAR("current_date", "current_date", "The date on which the statement began.", "-> date", now,
+           .needs_zone = true),
+    SCALAR("current_timestamp", "current_timestamp", "The time at which the statement began.",
+           "-> timestamp", now, .needs_zone = true),
+    SCALAR("current_database", "current_database()", "The name of the database in use.",
+           "-> string", current_database),
+    SCALAR("current_user", "current_user()", "The name of the user.", "-> string", current_user),
+    SCALAR("version", "version()", "Osmia's version.", "-> string", fixed_text,
+           .detail = OSMIA_VERSION),
+    SCALAR("typeof", "typeof(a)", "The name of the argument's type.", "any -> string", name_type,
+           .sees_nulls = true),
+    SCALAR("rand", "rand([seed])", "A random number from 0 up to 1.", "bigint? -> double",
+           random_fraction, .sees_nulls = true, .is_volatile = true),
+    SCALAR("uuid", "uuid()", "A random identifier.", "-> string", .kernel = random_identifiers,
+           .is_volatile = true),
+    SCALAR("assert_true", "assert_true(condition)",
+           "NULL if the condition is true; else the statement fails.", "boolean -> any",
+           assert_condition, .sees_nulls = true, .is_volatile = true),
+    {0},
+};

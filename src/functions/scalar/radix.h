@@ -1,0 +1,9 @@
+// Digits in bases up to 36.
+#pragma once
+
+#include "base/buffer.h"
+
+// 36 for a byte that is a digit in no base.
+unsigned digit_value(char digit);
+void buffer_append_in_base(Buffer *buffer, uint64_t value, unsigned base, bool is_upper);
+void buffer_append_hex(Buffer *buffer, Bytes bytes, bool is_upper);

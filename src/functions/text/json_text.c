@@ -1,0 +1,136 @@
+#include "functions/text/json_text.h"
+
+#include "functions/text/characters.h"
+#include "types/text_format.h"
+
+#include <inttypes.h>
+
+// An integer that is too long for the parser passes through it as a string that starts with this,
+// which Unicode keeps for such private use.
+#define LONG_INTEGER_MARK "\xEF\xB7\x90"
+
+enum {
+    MAX_SHORT_INTEGER_BYTES = 18
+};
+
+// What follows the opening quote, through the closing one.
+static void repair_string(Buffer *repaired, Bytes *rest) {
+    while (rest->length) {
+        bool is_escaped = rest->data[0] == '\\' && rest->length > 1;
+        *rest = bytes_after(*rest, is_escaped);
+        Bytes character = (uint8_t)rest->data[0] < 0x80
+                              ? (Bytes){rest->data, 1}
+                              : first_characters(*rest, !byte_continues(rest->data[0]));
+        *rest = bytes_after(*rest, character.length);
+        int32_t code_point = code_point_of(character);
+        if (code_point < ' ')
+            buffer_format(repaired, "\\u%04X", code_point);
+        else if (is_escaped && code_point < 0x80 && strchr("\"\\bfnrtu", code_point))
+            buffer_format(repaired, "\\%c", code_point);
+        else
+            buffer_append_code_point(repaired, code_point);
+        if (code_point == '"' && !is_escaped)
+            return;
+    }
+}
+
+static void repair_number(Buffer *repaired, Bytes *rest) {
+    Bytes number = {rest->data, 1};
+    bool is_integer = true;
+    for (; number.length < rest->length && strchr("0123456789.eE+-", number.data[number.length]);
+         number.length++)
+        is_integer &= ascii_is_digit(number.data[number.length]);
+    *rest = bytes_after(*rest, number.length);
+    if (is_integer && number.length > MAX_SHORT_INTEGER_BYTES)
+        buffer_format(repaired, "\"" LONG_INTEGER_MARK "%.*s\"", BYTES_FORMAT(number));
+    else
+        buffer_append(repaired, number);
+}
+
+static void repair(Buffer *repaired, Bytes rest) {
+    size_t depth = 0;
+    do {
+        char byte = rest.data[0];
+        if (byte == '-' || ascii_is_digit(byte)) {
+            repair_number(repaired, &rest);
+            continue;
+        }
+        rest = bytes_after(rest, 1);
+        buffer_append_byte(repaired, byte);
+        if (byte == '"')
+            repair_string(repaired, &rest);
+        depth += (size_t)((byte == '{' || byte == '[') - (byte == '}' || byte == ']'));
+    } while (depth && rest.length);
+}
+
+const JsonNode *json_parse(JsonParser *parser, Bytes text, Buffer *room) {
+    text = bytes_trim(text);
+    if (!text.length || (text.data[0] != '{' && text.data[0] != '['))
+        return NULL;
+    const JsonNode *root = json_parse_strictly(parser, text);
+    if (root)
+        return root;
+    room->length = 0;
+    repair(room, text);
+    return json_parse_strictly(parser, buffer_bytes(room));
+}
+
+static void append_quoted(Buffer *buffer, Bytes text) {
+    static const char escaped[] = "\"\\\b\f\n\r\t";
+    buffer_append_byte(buffer, '"');
+    for (size_t i = 0; i < text.length; i++) {
+        char byte = text.data[i];
+        const char *escape = memchr(escaped, byte, sizeof escaped - 1);
+        if (escape)
+            buffer_format(buffer, "\\%c", "\"\\bfnrt"[escape - escaped]);
+        else if ((uint8_t)byte < ' ')
+            buffer_format(buffer, "\\u%04X", byte);
+        else
+            buffer_append_byte(buffer, byte);
+    }
+    buffer_append_byte(buffer, '"');
+}
+
+static void append_children(Buffer *buffer, const JsonNode *node) {
+    buffer_append_byte(buffer, node->kind == JSON_OBJECT ? '{' : '[');
+    FOR_EACH_JSON_CHILD (child, node) {
+        if (child != node + 1)
+            buffer_append_byte(buffer, ',');
+        if (node->kind == JSON_OBJECT) {
+            append_quoted(buffer, child->key);
+            buffer_append_byte(buffer, ':');
+        }
+        json_append(buffer, child);
+    }
+    buffer_append_byte(buffer, node->kind == JSON_OBJECT ? '}' : ']');
+}
+
+static bool is_long_integer(const JsonNode *node) {
+    return bytes_start_with(node->text, bytes_of(LONG_INTEGER_MARK));
+}
+
+void json_append_bare(Buffer *buffer, const JsonNode *node) {
+    static const char *const words[] = {"null", "false", "true"};
+    if (node->kind <= JSON_TRUE) {
+        buffer_append_text(buffer, words[node->kind]);
+    } else if (node->kind == JSON_UNSIGNED) {
+        buffer_format(buffer, "%" PRIu64, (uint64_t)node->integer);
+    } else if (node->kind == JSON_STRING) {
+        buffer_append(
+            buffer, bytes_after(node->text, is_long_integer(node) ? strlen(LONG_INTEGER_MARK) : 0));
+    } else if (node->kind >= JSON_ARRAY) {
+        append_children(buffer, node);
+    } else {
+        Column number = {.type = type_of(node->kind == JSON_REAL ? TYPE_DOUBLE : TYPE_BIGINT),
+                         .count = 1,
+                         .values = (void *)&node->integer};
+        text_append_value(buffer, &number, 0, NULL);
+    }
+}
+
+void json_append(Buffer *buffer, const JsonNode *node) {
+    if (node->kind == JSON_STRING && !is_long_integer(node))
+        append_quoted(buffer, node->text);
+    else
+        json_append_bare(buffer, node);
+}
