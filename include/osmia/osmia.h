@@ -67,7 +67,26 @@ OSMIA_API OsmiaColumn osmia_column(OsmiaConnection *connection, size_t index);
 // Gives some whole rows as Hive's command line prints them: tabs between values, NULL, and a line
 // break after each. They are valid until the next call. An empty text is the end.
 OSMIA_API bool osmia_fetch_text(OsmiaConnection *connection, OsmiaText *rows);
-// How many rows have been fetched.
+
+// These two are from Arrow's C data interface, whose header or any Arrow library declares them.
+struct ArrowSchema;
+struct ArrowArray;
+
+// Microseconds span Hive's years, and nanoseconds only 1678 to 2261. Fetching a timestamp that the
+// unit cannot hold exactly is an error.
+typedef enum OsmiaTimeUnit {
+    OSMIA_MICROSECONDS,
+    OSMIA_NANOSECONDS
+} OsmiaTimeUnit;
+
+// Both give a struct with a child for each column. The caller releases it, and it may outlive the
+// connection. An array whose `release` is NULL is the end. A result is fetched in one form only.
+OSMIA_API void osmia_arrow_schema(const OsmiaConnection *connection, OsmiaTimeUnit unit,
+                                  struct ArrowSchema *schema);
+OSMIA_API bool osmia_fetch_arrow(OsmiaConnection *connection, OsmiaTimeUnit unit,
+                                 struct ArrowArray *rows);
+
+// How many rows have been fetched; as text, how many lines.
 OSMIA_API size_t osmia_row_count(const OsmiaConnection *connection);
 
 // What the statement has to say besides its rows, such as how many values could not be read.

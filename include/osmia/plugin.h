@@ -2,7 +2,9 @@
 // The built-in ones use exactly these.
 #pragma once
 
+#include "formats/format.h"
 #include "functions/function.h"
+#include "serde/serde.h"
 #include "storage/handler.h"
 
 // Goes up whenever a structure in the headers above changes.

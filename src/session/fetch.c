@@ -1,5 +1,6 @@
 // The public API's results.
 #include "session/connection.h"
+#include "types/arrow.h"
 #include "types/text_format.h"
 
 // Pieces that are shorter than this are joined, so that the caller writes few of them.
@@ -29,8 +30,9 @@ static bool read_query(OsmiaConnection *connection, RowForm form) {
     Run *run = connection->run;
     if (!cursor->execution) {
         cursor->form = form;
-        cursor->execution = execution_start(&run->context, run->session->engine, run->result.query,
-                                            form, connection->execution_arena, run->error);
+        cursor->execution =
+            execution_start(run_execution_context(run), run->session->engine, run->result.query,
+                            form, connection->execution_arena, run->error);
     }
     if (cursor->form != form)
         return error_set(run->error, "a result cannot be fetched both as text and as Arrow");
@@ -95,4 +97,22 @@ bool osmia_fetch_text(OsmiaConnection *connection, OsmiaText *rows) {
     cursor->row_count += count_lines(text);
     *rows = (OsmiaText){text.data, text.length};
     return true;
+}
+
+void osmia_arrow_schema(const OsmiaConnection *connection, OsmiaTimeUnit unit,
+                        struct ArrowSchema *schema) {
+    arrow_export_schema(connection->run->result.fields, unit == OSMIA_NANOSECONDS, schema);
+}
+
+bool osmia_fetch_arrow(OsmiaConnection *connection, OsmiaTimeUnit unit, struct ArrowArray *rows) {
+    Cursor *cursor = &connection->cursor;
+    *rows = (struct ArrowArray){0};
+    if (!next_batch(connection, ROWS_AS_COLUMNS))
+        return false;
+    cursor->batch_row = cursor->batch.row_count;
+    cursor->row_count += cursor->batch.row_count;
+    cursor->has_failed =
+        cursor->batch.row_count &&
+        !arrow_export_batch(&cursor->batch, unit == OSMIA_NANOSECONDS, rows, &connection->error);
+    return !cursor->has_failed;
 }

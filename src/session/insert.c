@@ -144,7 +144,7 @@ static bool check_directory(Commit *commit, const char *folder) {
     const char *current = fs_normalize(".", run->arena, &(Error){0});
     const char *held = tenants.count ? entry_describe(run->arena, tenants.items[0].key)
                        : current && fs_is_within(current, place) ? "the current folder"
-                       : fs_is_within(fs_resolve(run->session->scratch_folder, run->arena), place)
+                       : fs_is_within(fs_resolve(run->session->temporary_folder, run->arena), place)
                            ? "the folder of temporary files"
                            : NULL;
     if (entry.location && !entry.is_folder)

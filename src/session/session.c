@@ -7,7 +7,6 @@
 #include "session/warehouse.h"
 #include "types/zone.h"
 
-#include <inttypes.h>
 #include <pwd.h>
 #include <sched.h>
 #include <stdio.h>
@@ -74,8 +73,8 @@ Session *session_create(const char *warehouse) {
         .processor_count = usable_processors(), .memory_bytes = usable_memory());
     if (warehouse)
         session->fixed_warehouse = arena_copy_text(arena, bytes_of(warehouse));
-    session->scratch_folder = arena_format(
-        arena, "%s/osmia-%016" PRIx64, environment_or(arena, "TMPDIR", "/tmp"), random_number());
+    session->temporary_folder = environment_or(arena, "TMPDIR", "/tmp");
+    session->scratch = scratch_create(arena, session->temporary_folder, random_number());
     identify_user(session);
     plugins_add_built_in(arena, &session->registry);
     settings_start(session);
@@ -85,7 +84,7 @@ Session *session_create(const char *warehouse) {
 void session_remove_files(Session *session) {
     Error ignored;
     const Context unrestricted = {0};
-    (void)!fs_remove(&unrestricted, session->scratch_folder, &ignored);
+    scratch_remove(&session->scratch);
     if (session->warehouse && session->warehouse->temporary_folder)
         (void)!fs_remove(&unrestricted, session->warehouse->temporary_folder, &ignored);
 }
@@ -112,8 +111,14 @@ Run *run_create(Session *session, Arena *arena, Error *error) {
                    .database = session->database,
                    .user = session->user},
         .cancelled = &session->cancelled,
-        .scratch_folder = session->scratch_folder,
+        .scratch_folder = session->scratch.folder,
     };
     settings_fill_context(session, &run->context);
     return run;
+}
+
+const Context *run_execution_context(Run *run) {
+    scratch_make(&run->session->scratch, run->session->arena);
+    run->context.scratch_folder = run->session->scratch.folder;
+    return &run->context;
 }

@@ -3,6 +3,7 @@
 
 #include "catalog/catalog.h"
 #include "execute/execution.h"
+#include "session/scratch.h"
 
 typedef struct Warehouse Warehouse;
 
@@ -24,7 +25,8 @@ typedef struct Session {
     const char *user;
     const char *home;
     const char *zone_name;
-    const char *scratch_folder;
+    const char *temporary_folder; // the machine's
+    Scratch scratch;
     size_t processor_count;
     size_t memory_bytes;
 } Session;
@@ -61,6 +63,8 @@ void session_destroy(Session *session);
 
 // The run, and a query's threads, end when the arena is released.
 Run *run_create(Session *session, Arena *arena, Error *error);
+// The context for running a query, whose scratch folder exists.
+const Context *run_execution_context(Run *run);
 // Runs one statement. A query is only planned: its rows come when the result is read.
 MUST_CHECK bool run_statement(Run *run, Bytes text);
 

@@ -15,7 +15,7 @@ typedef enum SettingKind {
     SETTING_BOOLEAN,
     SETTING_NUMBER, // from `least` to `most`
     SETTING_SIZE,
-    SETTING_CHOICE, // one of `choices`, which have commas between them
+    SETTING_CHOICE, // one of `choices`, which have commas between them; without those, anything
     SETTING_ZONE,
     SETTING_FORMAT,
     SETTING_WAREHOUSE,
@@ -44,6 +44,8 @@ static const Setting settings[] = {
     {.key = "osmia.memory.limit", .kind = SETTING_SIZE},
     NUMBER("osmia.lock.timeout.seconds", "3600", 0, INT32_MAX),
     BOOLEAN("osmia.execution.direct", "true"),
+    CHOICE("osmia.simd", "auto", NULL),
+    NUMBER("osmia.split.bytes", NULL, 1, INT64_MAX),
     NUMBER("fs.trash.interval", "1440", 0, INT32_MAX),
     {.key = WAREHOUSE_SETTING, .kind = SETTING_WAREHOUSE},
     {.key = "hive.local.time.zone", .kind = SETTING_ZONE, .fallback = "LOCAL"},
@@ -56,13 +58,16 @@ static const Setting settings[] = {
     BOOLEAN("hive.groupby.position.alias", "false"),
     BOOLEAN("hive.orderby.position.alias", "true"),
     BOOLEAN("hive.groupby.orderby.position.alias", "false"),
+    BOOLEAN("hive.lazysimple.extended_boolean_literal", "false"),
+    BOOLEAN("hive.strict.checks.type.safety", "true"),
+    BOOLEAN("hive.strict.timestamp.conversion", "true"),
     BOOLEAN("hive.optimize.ppd.storage", "true"),
     BOOLEAN("hive.resultset.use.unique.column.names", "true"),
     CHOICE("hive.support.quoted.identifiers", "column", "column,none"),
     BOOLEAN("hive.exec.drop.ignorenonexistent", "true"),
     BOOLEAN("hive.exec.dynamic.partition", "true"),
     CHOICE("hive.exec.dynamic.partition.mode", "nonstrict", NULL),
-    NUMBER("hive.exec.max.dynamic.partitions", "100000", 0, INT64_MAX),
+    NUMBER("hive.exec.max.dynamic.partitions", NULL, 0, INT64_MAX),
     BOOLEAN("hive.error.on.empty.partition", "false"),
     BOOLEAN("hive.metastore.disallow.incompatible.col.type.changes", "true"),
     CHOICE("hive.msck.path.validation", "throw", "throw,skip,ignore"),
@@ -87,7 +92,7 @@ static const Setting settings[] = {
     FIXED("hive.hbase.bulk", "false"),
     FIXED("hive.hbase.generatehfiles", "false"),
     FIXED("hive.hbase.snapshot.name", ""),
-    FIXED("hive.lazysimple.extended_boolean_literal", "false"),
+
     FIXED("hive.metastore.uris", ""),
     FIXED("hive.test.currenttimestamp", ""),
     FIXED("hive.test.mode", "false"),
@@ -228,6 +233,9 @@ bool setting_set(Run *run, const char *key, const char *value, bool lasts) {
     if (setting && !check_value(run, setting, value))
         return false;
     store(run->session, key, value, lasts || is_warehouse);
+    // Old Hive had one setting for both.
+    if (text_equal(key, "hive.groupby.orderby.position.alias"))
+        store(run->session, "hive.groupby.position.alias", value, lasts);
     return true;
 }
 
@@ -260,7 +268,7 @@ void settings_start(Session *session) {
     properties_set(arena, &session->system_properties, "user.timezone",
                    bytes_of(session->zone_name));
     properties_set(arena, &session->system_properties, "java.io.tmpdir",
-                   bytes_of(fs_parent(arena, session->scratch_folder)));
+                   bytes_of(session->temporary_folder));
     const char *folder = fs_normalize(".", arena, &(Error){0});
     if (folder)
         properties_set(arena, &session->system_properties, "user.dir", bytes_of(folder));

@@ -15,12 +15,8 @@ static bool run_query(Run *run, const Statement *statement) {
     Query *query = prepare_query(run, statement->query);
     if (!query)
         return false;
-    run->result = (Result){.fields = query_fields(query), .query = query};
-    if (setting_is_on(run->session, "hive.resultset.use.unique.column.names"))
-        run->result.headings = query_headings(query);
-    else
-        FOR_EACH (field, run->result.fields)
-            LIST_PUSH(run->arena, run->result.headings, field->name);
+    run->result =
+        (Result){.fields = query_fields(query), .headings = query_headings(query), .query = query};
     return true;
 }
 

@@ -3,8 +3,6 @@
 #include "plan/planner.h"
 #include "session/settings.h"
 
-#include <inttypes.h>
-
 typedef struct OpenWriter {
     const WriterMethods *methods;
     void *writer;
@@ -116,8 +114,8 @@ static bool drain(Commit *commit, Writing *writing) {
     }
     writing->is_open = !methods->begin || methods->begin(&writing->write, run->error);
     Sink sink = {writing, open_writer, write_batch};
-    if (!writing->is_open ||
-        !execution_drain(&run->context, run->session->engine, writing->query, &sink, run->error))
+    if (!writing->is_open || !execution_drain(run_execution_context(run), run->session->engine,
+                                              writing->query, &sink, run->error))
         return false;
     FOR_EACH (writer, writing->writers) {
         Bytes message = {"", 0};
@@ -220,12 +218,6 @@ static bool list_written_partitions(Run *run, const Writing *writing, TextList *
     FOR_EACH (file, files)
         LIST_PUSH(run->arena, *names, file->partition);
     texts_sort_unique(names);
-    int64_t most = setting_number(run->session, "hive.exec.max.dynamic.partitions");
-    if (names->count > (uint64_t)most)
-        return error_set(run->error,
-                         "the statement writes %zu partitions of table \"%s\", and "
-                         "hive.exec.max.dynamic.partitions is %" PRId64,
-                         names->count, writing->table->name, most);
     if (!names->count && setting_is_on(run->session, "hive.error.on.empty.partition"))
         return error_set(run->error,
                          "the statement writes no partition of table \"%s\", and "
