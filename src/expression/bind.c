@@ -25,8 +25,8 @@ const Expression *expression_fold(Arena *arena, const Expression *expression) {
     return value ? expression_constant(arena, value) : expression;
 }
 
-static Call *bind_call(const Context *context, Arena *arena, const Function *function,
-                       ExpressionList arguments, const Type *result_type, Error *error) {
+const Call *call_bind(const Context *context, Arena *arena, const Function *function,
+                      ExpressionList arguments, const Type *result_type, Error *error) {
     Call *call = ARENA_MAKE(arena, Call, .function = function, .context = context, .arena = arena,
                             .argument_count = arguments.count,
                             .argument_types = ARENA_ARRAY(arena, const Type *, arguments.count),
@@ -53,13 +53,13 @@ const Expression *expression_cast(const Context *context, Arena *arena, const Ex
     if (value->constant && value->type->kind == TYPE_VOID)
         return expression_null(arena, type);
     ExpressionList arguments = expression_pair(arena, value, NULL);
-    const Call *call = bind_call(context, arena, &cast_function, arguments, type, error);
+    const Call *call = call_bind(context, arena, &cast_function, arguments, type, error);
     return call ? finish_call(arena, call, arguments) : NULL;
 }
 
 const Expression *expression_call(const Context *context, Arena *arena, const Function *function,
                                   ExpressionList arguments, Error *error) {
-    const Call *call = bind_call(context, arena, function, arguments, NULL, error);
+    const Call *call = call_bind(context, arena, function, arguments, NULL, error);
     if (!call)
         return NULL;
     ExpressionList converted = {0};
@@ -74,7 +74,7 @@ const Expression *expression_call(const Context *context, Arena *arena, const Fu
     }
     // The function has yet to see its constants in the types that it asked for.
     if (has_casts)
-        call = bind_call(context, arena, function, converted, NULL, error);
+        call = call_bind(context, arena, function, converted, NULL, error);
     return call ? finish_call(arena, call, converted) : NULL;
 }
 

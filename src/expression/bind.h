@@ -3,6 +3,9 @@
 
 #include "expression/expression.h"
 
+// Binds with the arguments as they are. Only a cast reads `result_type`.
+const Call *call_bind(const Context *context, Arena *arena, const Function *function,
+                      ExpressionList arguments, const Type *result_type, Error *error);
 // Casts the arguments to the types that the function asks for. It may be a function of any kind.
 const Expression *expression_call(const Context *context, Arena *arena, const Function *function,
                                   ExpressionList arguments, Error *error);

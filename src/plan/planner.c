@@ -1,5 +1,6 @@
 #include "plan/planner.h"
 
+#include "algebra/serialize.h"
 #include "plan/passes.h"
 
 static bool plan_subqueries(Planner *planner, const Plan *plan);
@@ -30,7 +31,20 @@ static bool plan_subqueries(Planner *planner, const Plan *plan) {
     return plan_visit_subqueries(plan, plan_subquery, planner);
 }
 
+// Replaces the query with what another process would make of it.
+static bool read_back(const Context *context, Query *query, Error *error) {
+    Buffer *bytes = buffer_create(query->arena);
+    query_serialize(query, bytes);
+    const Query *copy = query_deserialize(context, buffer_bytes(bytes), query->arena, error);
+    if (copy)
+        *query = *copy;
+    return copy != NULL;
+}
+
 bool plan_query(const Context *context, const TableSource *tables, Query *query, Error *error) {
     Planner planner = {context, tables, query, query->arena, error};
-    return plan_tree(&planner, &query->root, query_output_columns(query), true);
+    if (!plan_tree(&planner, &query->root, query_output_columns(query), true))
+        return false;
+    return !properties_flag(context->settings, "osmia.plan.serialize", false) ||
+           read_back(context, query, error);
 }

@@ -46,6 +46,7 @@ static const Setting settings[] = {
     BOOLEAN("osmia.execution.direct", "true"),
     CHOICE("osmia.simd", "auto", NULL),
     NUMBER("osmia.split.bytes", NULL, 1, INT64_MAX),
+    BOOLEAN("osmia.plan.serialize", "false"),
     NUMBER("fs.trash.interval", "1440", 0, INT32_MAX),
     {.key = WAREHOUSE_SETTING, .kind = SETTING_WAREHOUSE},
     {.key = "hive.local.time.zone", .kind = SETTING_ZONE, .fallback = "LOCAL"},

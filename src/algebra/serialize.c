@@ -1,0 +1,220 @@
+#include "algebra/serialize.h"
+
+#include "algebra/archive.h"
+#include "expression/bind.h"
+#include "functions/builtins.h"
+
+typedef struct QueryArchive {
+    Archive base;
+    const Context *context; // when reading
+    Error *error;
+    bool failed;
+} QueryArchive;
+
+static Plan *archive_plan(QueryArchive *self, Plan *given);
+
+static Subquery *archive_subquery(QueryArchive *self, Subquery *given) {
+    Archive *archive = &self->base;
+    Subquery *subquery =
+        given ? given : ARENA_MAKE(archive->reader.arena, Subquery, .is_planned = true);
+    ARCHIVE_NUMBERS(archive, subquery->columns);
+    ARCHIVE_NUMBERS(archive, subquery->outer_columns);
+    ARCHIVE(archive, subquery->comparison, archive_text(archive, subquery->comparison));
+    ARCHIVE(archive, subquery->plan, archive_plan(self, subquery->plan));
+    return subquery;
+}
+
+static const Expression *bind_again(QueryArchive *self, const char *name, Expression parts) {
+    Arena *arena = self->base.reader.arena;
+    const Function *function =
+        text_equal(name, cast_function.name)
+            ? &cast_function
+            : registry_find(self->context->registry, REGISTRY_FUNCTION, name);
+    if (function && function->bind)
+        parts.call =
+            call_bind(self->context, arena, function, parts.operands, parts.type, self->error);
+    else
+        error_set(self->error, "the plan calls \"%s\", which is not a function here", name);
+    self->failed = !parts.call;
+    return expression_make(arena, parts);
+}
+
+static const Expression *archive_expression(QueryArchive *self, const Expression *given) {
+    Archive *archive = &self->base;
+    Expression parts = given ? *given : (Expression){0};
+    ARCHIVE_NUMBER(archive, parts.kind);
+    ARCHIVE_NUMBER(archive, parts.column);
+    ARCHIVE_NUMBER(archive, parts.field);
+    parts.type = archive_type(archive, parts.type);
+    const char *name = archive_text(archive, parts.call ? parts.call->function->name : NULL);
+    ARCHIVE_LIST(archive, parts.operands);
+    FOR_EACH (operand, parts.operands)
+        ARCHIVE(archive, *operand, archive_expression(self, *operand));
+    if (parts.kind == EXPRESSION_CONSTANT)
+        parts.constant = archive_column(archive, parts.type, parts.constant);
+    if (parts.kind >= EXPRESSION_SUBQUERY)
+        parts.subquery = archive_subquery(self, parts.subquery);
+    if (given)
+        return given;
+    if (self->failed || archive->reader.wire.failed)
+        return expression_null(archive->reader.arena, parts.type);
+    return name ? bind_again(self, name, parts) : expression_make(archive->reader.arena, parts);
+}
+
+static void archive_order(Archive *archive, SortKeyList *order) {
+    ARCHIVE_LIST(archive, *order);
+    FOR_EACH (key, *order) {
+        ARCHIVE_NUMBER(archive, key->column);
+        ARCHIVE_NUMBER(archive, key->is_descending);
+        ARCHIVE_NUMBER(archive, key->nulls_first);
+    }
+}
+
+static void archive_call(QueryArchive *self, GroupCall *call) {
+    Archive *archive = &self->base;
+    ARCHIVE(archive, call->expression, archive_expression(self, call->expression));
+    ARCHIVE_NUMBER(archive, call->is_distinct);
+    ARCHIVE_NUMBER(archive, call->ignores_nulls);
+    ARCHIVE_NUMBERS(archive, call->partition);
+    archive_order(archive, &call->order);
+    ARCHIVE_NUMBER(archive, call->frame.unit);
+    ARCHIVE_NUMBER(archive, call->frame.start.kind);
+    ARCHIVE_NUMBER(archive, call->frame.start.offset);
+    ARCHIVE_NUMBER(archive, call->frame.end.kind);
+    ARCHIVE_NUMBER(archive, call->frame.end.offset);
+}
+
+static void archive_batch(Archive *archive, Batch *batch) {
+    ARCHIVE_NUMBER(archive, batch->row_count);
+    ARCHIVE(archive, batch->column_count, archive_count(archive, batch->column_count));
+    if (archive->is_reading)
+        batch->columns = ARENA_ARRAY(archive->reader.arena, const Column *, batch->column_count);
+    for (size_t i = 0; i < batch->column_count; i++) {
+        const Column *column = batch->columns[i];
+        ARCHIVE(
+            archive, batch->columns[i],
+            archive_column(archive, archive_type(archive, column ? column->type : NULL), column));
+    }
+}
+
+// The predicate and the limit have done their work: they made the splits.
+static void archive_scan(QueryArchive *self, Plan *plan) {
+    Archive *archive = &self->base;
+    Arena *arena = archive->reader.arena;
+    if (archive->is_reading)
+        plan->scan = ARENA_MAKE(arena, Scan, .context = self->context, .arena = arena,
+                                .predicate = ARENA_NEW(arena, Predicate), .limit = SIZE_MAX);
+    Scan *scan = plan->scan;
+    ARCHIVE(archive, scan->table, archive_entry(archive, ENTRY_TABLE, scan->table));
+    ARCHIVE_LIST(archive, scan->partitions);
+    FOR_EACH (partition, scan->partitions) {
+        const Partition *moved = archive_entry(archive, ENTRY_PARTITION, partition);
+        if (archive->is_reading)
+            *partition = *moved;
+    }
+    ARCHIVE_NUMBERS(archive, scan->columns);
+    ARCHIVE_LIST(archive, scan->splits);
+    FOR_EACH (split, scan->splits)
+        ARCHIVE(archive, *split, archive_bytes(archive, *split));
+    ARCHIVE(archive, scan->shared, archive_bytes(archive, scan->shared));
+    ARCHIVE_NUMBER(archive, scan->estimated_rows);
+    ARCHIVE_LIST(archive, scan->explanation);
+    FOR_EACH (line, scan->explanation)
+        ARCHIVE(archive, *line, archive_text(archive, *line));
+    if (!archive->is_reading || self->failed || archive->reader.wire.failed)
+        return;
+    plan->handler = handler_find(self->context, scan->table, self->error);
+    self->failed = !plan->handler;
+}
+
+static void archive_plan_numbers(Archive *archive, Plan *plan) {
+    ARCHIVE_NUMBER(archive, plan->kind);
+    ARCHIVE_NUMBER(archive, plan->partition_count);
+    ARCHIVE_NUMBER(archive, plan->join);
+    ARCHIVE_NUMBER(archive, plan->limit);
+    ARCHIVE_NUMBER(archive, plan->offset);
+    ARCHIVE_NUMBER(archive, plan->is_outer);
+    ARCHIVE_NUMBER(archive, plan->keeps_duplicates);
+    ARCHIVE_NUMBER(archive, plan->is_partial);
+    ARCHIVE_NUMBER(archive, plan->height);
+    ARCHIVE_NUMBERS(archive, plan->defines);
+    ARCHIVE_NUMBERS(archive, plan->outputs);
+    ARCHIVE_NUMBERS(archive, plan->keys);
+    ARCHIVE_NUMBERS(archive, plan->grouping_sets);
+    ARCHIVE_LIST(archive, plan->input_columns);
+    FOR_EACH (columns, plan->input_columns)
+        ARCHIVE_NUMBERS(archive, *columns);
+    archive_order(archive, &plan->order);
+}
+
+static Plan *archive_plan(QueryArchive *self, Plan *given) {
+    Archive *archive = &self->base;
+    Plan *plan = given ? given : ARENA_NEW(archive->reader.arena, Plan);
+    archive_plan_numbers(archive, plan);
+    ARCHIVE_LIST(archive, plan->expressions);
+    FOR_EACH (expression, plan->expressions)
+        ARCHIVE(archive, *expression, archive_expression(self, *expression));
+    ARCHIVE_LIST(archive, plan->calls);
+    FOR_EACH (call, plan->calls)
+        archive_call(self, call);
+    ARCHIVE_LIST(archive, plan->batches);
+    FOR_EACH (batch, plan->batches)
+        archive_batch(archive, batch);
+    if (plan->kind == PLAN_SCAN)
+        archive_scan(self, plan);
+    ARCHIVE_LIST(archive, plan->inputs);
+    FOR_EACH (input, plan->inputs)
+        ARCHIVE(archive, *input, archive_plan(self, *input));
+    return plan;
+}
+
+static void archive_moment(Archive *archive, Moment *moment) {
+    ARCHIVE_NUMBER(archive, moment->now_ms);
+    ARCHIVE_NUMBER(archive, moment->random_seed);
+    ARCHIVE(archive, moment->zone_name, archive_text(archive, moment->zone_name));
+    ARCHIVE(archive, moment->database, archive_text(archive, moment->database));
+    ARCHIVE(archive, moment->user, archive_text(archive, moment->user));
+}
+
+static void archive_query(QueryArchive *self, Query *query) {
+    Archive *archive = &self->base;
+    ARCHIVE_LIST(archive, query->columns);
+    FOR_EACH (column, query->columns) {
+        ARCHIVE(archive, column->name, archive_text(archive, column->name));
+        ARCHIVE(archive, column->type, archive_type(archive, column->type));
+    }
+    ARCHIVE_LIST(archive, query->outputs);
+    FOR_EACH (output, query->outputs) {
+        ARCHIVE(archive, output->name, archive_text(archive, output->name));
+        ARCHIVE(archive, output->heading, archive_text(archive, output->heading));
+        ARCHIVE_NUMBER(archive, output->column);
+    }
+    ARCHIVE(archive, query->root, archive_plan(self, query->root));
+}
+
+void query_serialize(const Query *query, Buffer *out) {
+    Query view = *query;
+    QueryArchive self = {.base.writer = {.out = out, .root = ""}};
+    archive_text(&self.base, OSMIA_VERSION);
+    archive_moment(&self.base, &view.moment);
+    archive_query(&self, &view);
+}
+
+Query *query_deserialize(const Context *context, Bytes bytes, Arena *arena, Error *error) {
+    Context *own_context = arena_copy(arena, context, sizeof *context);
+    QueryArchive self = {
+        .base = {.is_reading = true, .reader = {.wire.bytes = bytes, .arena = arena, .root = ""}},
+        .context = own_context,
+        .error = error};
+    const char *version = archive_text(&self.base, NULL);
+    if (!version || !text_equal(version, OSMIA_VERSION)) {
+        error_set(error, "the plan was not made by Osmia %s", OSMIA_VERSION);
+        return NULL;
+    }
+    archive_moment(&self.base, &own_context->moment);
+    Query *query = ARENA_MAKE(arena, Query, .arena = arena, .moment = own_context->moment);
+    archive_query(&self, query);
+    if (self.base.reader.wire.failed)
+        error_set(error, "the plan is cut short at byte %zu", self.base.reader.wire.offset);
+    return self.failed || self.base.reader.wire.failed ? NULL : query;
+}
