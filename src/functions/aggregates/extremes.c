@@ -48,8 +48,30 @@ static void offer_string(Extreme *extreme, Bytes value, bool is_max, Arena *aren
     extreme->string = string_view_of(value);
 }
 
+// Positive if the left value is better. At any depth, a NULL loses for both min and max.
+static int rank_nested(const Column *left, size_t left_row, const Column *right, size_t right_row,
+                       bool is_max) {
+    if (column_is_null(left, left_row) || column_is_null(right, right_row))
+        return column_is_null(right, right_row) - column_is_null(left, left_row);
+    int rank = 0;
+    if (left->type->layout == LAYOUT_STRUCT) {
+        for (size_t i = 0; !rank && i < left->type->children.count; i++)
+            rank = rank_nested(left->children[i], left_row, right->children[i], right_row, is_max);
+    } else if (left->type->layout == LAYOUT_LIST) {
+        ListEntry lefts = column_list(left, left_row);
+        ListEntry rights = column_list(right, right_row);
+        for (size_t i = 0; !rank && i < min_size(lefts.length, rights.length); i++)
+            rank = rank_nested(left->children[0], lefts.offset + i, right->children[0],
+                               rights.offset + i, is_max);
+    }
+    if (rank || left->type->layout == LAYOUT_STRUCT)
+        return rank;
+    return is_max ? compare_rows(left, left_row, right, right_row)
+                  : compare_rows(right, right_row, left, left_row);
+}
+
 static bool beats_nested(const Extreme *extreme, const Column *column, size_t row, bool is_max) {
-    return !extreme->has_value || is_better(compare_rows(column, row, extreme->nested, 0), is_max);
+    return !extreme->has_value || rank_nested(column, row, extreme->nested, 0, is_max) > 0;
 }
 
 static void offer_row(const Invocation *invocation, Extreme *extreme, size_t row, bool is_max) {

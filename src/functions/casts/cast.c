@@ -117,9 +117,11 @@ static bool bind_cast(Call *call, Error *error) {
         call->kernel = time_cast_kernel(from, to);
     if (!call->kernel)
         return refuse(call, error);
-    if (from->kind == TYPE_TIMESTAMP_LOCAL || to->kind == TYPE_TIMESTAMP_LOCAL) {
+    bool is_to_number = from->kind == TYPE_TIMESTAMP && type_is_numeric(to);
+    if (from->kind == TYPE_TIMESTAMP_LOCAL || to->kind == TYPE_TIMESTAMP_LOCAL || is_to_number) {
         call->data = call_zone(call, error);
-        return call->data;
+        if (!call->data)
+            return false;
     }
     return check_strictness(call, error);
 }

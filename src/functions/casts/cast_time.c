@@ -35,11 +35,13 @@ static bool timestamp_to_number(Row *row) {
     Int128 unscaled;
     if (type->kind == TYPE_BOOLEAN)
         return return_integer(row, seconds.unscaled != 0);
-    if (type->layout == LAYOUT_REAL)
-        return return_real(row, decimal_to_real(seconds, type->kind == TYPE_FLOAT));
     if (type->kind == TYPE_DECIMAL)
         return decimal_convert(seconds, type, &unscaled) ? return_integer(row, unscaled)
                                                          : return_null(row);
+    // Only these count from the epoch in the statement's zone.
+    seconds.unscaled = zone_to_instant(row->invocation->call->data, seconds.unscaled);
+    if (type->layout == LAYOUT_REAL)
+        return return_real(row, decimal_to_real(seconds, type->kind == TYPE_FLOAT));
     unscaled = decimal_round(seconds, 0, ROUND_FLOOR).unscaled;
     return_integer(row, unscaled);
     return column_integer(row->result, row->index) == unscaled || return_null(row);

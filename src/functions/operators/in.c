@@ -87,6 +87,7 @@ static bool bind_in(Call *call, Error *error) {
             value_set_add(&candidates->set, call->constants[i], 0);
     }
     call->data = candidates;
+    call->needs_only_first_argument = true;
     return call_returns(call, type_of(TYPE_BOOLEAN), look_up);
 }
 

@@ -49,6 +49,8 @@ static bool sha224(Row *row) {
 
 static bool sha2(Row *row) {
     switch (row_integer(row, 1)) {
+    case 1:
+        return sha1(row);
     case 224:
         return sha224(row);
     case 0:

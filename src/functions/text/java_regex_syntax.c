@@ -8,6 +8,9 @@ enum {
     MAX_CLASS_DEPTH = 50
 };
 
+// Java finds the ends of words by Unicode, although its \w is only ASCII.
+#define WORD_CHARACTER "[\\w\\p{L}\\p{Nd}]"
+
 // The members of each, as they are written inside a class.
 static const struct {
     const char *name;
@@ -195,7 +198,13 @@ bool regex_translate(Buffer *output, Bytes pattern) {
     if (text_find(pattern, bytes_of("(?U")) == pattern.data)
         buffer_append_text(output, "(*UCP)");
     while (pattern.length) {
-        if (pattern.data[0] == '\\')
+        if (take(&pattern, "\\b"))
+            buffer_append_text(output, "(?(?<=" WORD_CHARACTER ")(?!" WORD_CHARACTER
+                                       ")|(?=" WORD_CHARACTER "))");
+        else if (take(&pattern, "\\B"))
+            buffer_append_text(output, "(?(?<=" WORD_CHARACTER ")(?=" WORD_CHARACTER
+                                       ")|(?!" WORD_CHARACTER "))");
+        else if (pattern.data[0] == '\\')
             translate_escape(output, &pattern, false);
         else if (take(&pattern, "(?"))
             translate_flags(output, &pattern);

@@ -1,9 +1,12 @@
 #include "functions/text/json_text.h"
 
+#include "functions/scalar/radix.h"
 #include "functions/text/characters.h"
 #include "types/text_format.h"
+#include "types/text_parse.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 // An integer that is too long for the parser passes through it as a string that starts with this,
 // which Unicode keeps for such private use.
@@ -13,9 +16,31 @@ enum {
     MAX_SHORT_INTEGER_BYTES = 18
 };
 
+// Which half of a surrogate pair the text starts with an escape of: 1, 2, or 0 for neither.
+static int surrogate_half(Bytes text) {
+    if (text.length < 6 || !bytes_start_with(text, bytes_of("\\u")) ||
+        digit_value(text.data[2]) != 0xD)
+        return 0;
+    unsigned digit = digit_value(text.data[3]);
+    return digit >= 8 && digit < 16 ? (int)digit / 4 - 1 : 0;
+}
+
+// Half a pair, as is left when a string is cut short, becomes a question mark.
+static bool repair_surrogates(Buffer *repaired, Bytes *rest) {
+    int half = surrogate_half(*rest);
+    if (!half)
+        return false;
+    bool is_pair = half == 1 && surrogate_half(bytes_after(*rest, 6)) == 2;
+    buffer_append(repaired, is_pair ? (Bytes){rest->data, 12} : bytes_of("?"));
+    *rest = bytes_after(*rest, is_pair ? 12 : 6);
+    return true;
+}
+
 // What follows the opening quote, through the closing one.
 static void repair_string(Buffer *repaired, Bytes *rest) {
     while (rest->length) {
+        if (repair_surrogates(repaired, rest))
+            continue;
         bool is_escaped = rest->data[0] == '\\' && rest->length > 1;
         *rest = bytes_after(*rest, is_escaped);
         Bytes character = (uint8_t)rest->data[0] < 0x80
@@ -37,12 +62,15 @@ static void repair_string(Buffer *repaired, Bytes *rest) {
 static void repair_number(Buffer *repaired, Bytes *rest) {
     Bytes number = {rest->data, 1};
     bool is_integer = true;
+    double value;
     for (; number.length < rest->length && strchr("0123456789.eE+-", number.data[number.length]);
          number.length++)
         is_integer &= ascii_is_digit(number.data[number.length]);
     *rest = bytes_after(*rest, number.length);
     if (is_integer && number.length > MAX_SHORT_INTEGER_BYTES)
         buffer_format(repaired, "\"" LONG_INTEGER_MARK "%.*s\"", BYTES_FORMAT(number));
+    else if (text_parse_double(number, &value) && isinf(value))
+        buffer_append_text(repaired, value < 0 ? "\"-Infinity\"" : "\"Infinity\"");
     else
         buffer_append(repaired, number);
 }

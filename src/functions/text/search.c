@@ -10,6 +10,8 @@
 static int64_t position_of(Bytes text, Bytes part, int64_t start) {
     if (start < 1 || (start > 1 && (size_t)start - 1 > character_count(text)))
         return 0;
+    if (!part.length)
+        return 1;
     const char *found = text_find(
         bytes_after(text, start > 1 ? first_characters(text, (size_t)start - 1).length : 0), part);
     return found ? (int64_t)character_count(bytes_between(text.data, found)) + 1 : 0;

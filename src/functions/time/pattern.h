@@ -26,6 +26,6 @@ const void *time_pattern_compile(Arena *arena, Bytes text, Error *error);
 // `time` is on the zone's wall clock. The instant, if known, tells a time that comes twice.
 void time_pattern_format(const TimePattern *pattern, Buffer *buffer, Int128 time, const Zone *zone,
                          const Int128 *instant);
-// All the text must match, and give at least a date. Without a zone of its own it is in `zone`.
+// All the text must match, and give at least a date. Unless it names a zone, it is in `zone`.
 MUST_CHECK bool time_pattern_parse(const TimePattern *pattern, Bytes text, const Zone *zone,
                                    Arena *arena, Int128 *instant);

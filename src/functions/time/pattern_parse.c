@@ -31,8 +31,6 @@ typedef struct Reading {
     Bytes rest;
     int32_t slots[SLOT_COUNT];
     Bytes zone; // its name, if the text has one
-    int32_t offset;
-    bool has_offset;
 } Reading;
 
 static const struct {
@@ -120,14 +118,12 @@ static bool take_number(Reading *reading, const TimeToken *token, const TimeToke
     return true;
 }
 
-static bool take_offset(Reading *reading) {
-    Bytes *rest = &reading->rest;
-    reading->has_offset = true;
+// Hive checks an offset, and then takes the time as a local one all the same.
+static bool take_offset(Bytes *rest) {
     if (take_word(rest, "Z", 1))
         return true;
     bool is_named = take_word(rest, "GMT", 3);
-    bool is_negative = take_word(rest, "-", 1);
-    if (!is_negative && !take_word(rest, "+", 1))
+    if (!take_word(rest, "-", 1) && !take_word(rest, "+", 1))
         return is_named;
     int32_t hours;
     int32_t minutes = 0;
@@ -135,7 +131,6 @@ static bool take_offset(Reading *reading) {
         return false;
     bool has_colon = take_word(rest, ":", 1);
     bool has_minutes = take_digits(rest, 2, 2, 0, &minutes);
-    reading->offset = (hours * 3600 + minutes * 60) * (is_negative ? -1 : 1);
     return hours <= 18 && minutes < 60 && (has_minutes || !has_colon);
 }
 
@@ -171,7 +166,7 @@ static bool take_token(Reading *reading, const TimeToken *token, const TimeToken
     case 'X':
     case 'x':
     case 'Z':
-        return take_offset(reading);
+        return take_offset(&reading->rest);
     case 'V':
     case 'z':
         return take_zone(reading);
@@ -259,10 +254,6 @@ bool time_pattern_parse(const TimePattern *pattern, Bytes text, const Zone *zone
     if (!token || !take_part(&reading, &token, token + pattern->count, 0) || reading.rest.length ||
         !resolve_date(reading.slots, &time.days) || !resolve_time(reading.slots, &time))
         return false;
-    if (reading.has_offset) {
-        *instant = timestamp_join(time) - (Int128)reading.offset * NANOSECONDS_PER_SECOND;
-        return true;
-    }
     if (reading.zone.length)
         zone = find_named_zone(arena, reading.zone);
     if (zone)
