@@ -111,8 +111,11 @@ void lower_conditions(Lowering *lowering, ExpressionList conditions) {
     }
 }
 
-// The engine's own min and max keep their strings in memory that it counts.
+// The engine's own min and max keep their strings in memory that it counts. They differ from Hive's
+// over a NULL inside a nested value.
 static bool engine_has(const Expression *call) {
+    if (type_is_nested(call->type))
+        return false;
     return expression_is_call(call, "min") || expression_is_call(call, "max") ||
            (expression_is_call(call, "count") && call->operands.count <= 1);
 }
