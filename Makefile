@@ -1,19 +1,82 @@
+# The commands that people type. CMake does the building.
 BUILD ?= build
-DUCKDB_ROOT ?= $(HOME)/.cache/osmia/duckdb-2.0.0
-CONFIGURE = cmake -S . -G Ninja -DDUCKDB_ROOT=$(DUCKDB_ROOT) \
-	$(if $(shell command -v ccache),-DCMAKE_C_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
-C_FILES = $(shell git ls-files --cached --others --exclude-standard '*.c' '*.cc' '*.h')
+PREFIX ?= /usr/local
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/osmia
 
-.PHONY: all format
+# An installed DuckDB 2.0 is used in preference to a fetched one.
+FETCHED_DUCKDB = $(CACHE)/duckdb-2.0.0
+DUCKDB_ROOT ?= $(or $(firstword $(patsubst %/include/duckdb_v2.h,%,\
+	$(wildcard /usr/local/include/duckdb_v2.h /usr/include/duckdb_v2.h))),$(FETCHED_DUCKDB))
+DUCKDB = $(if $(filter $(FETCHED_DUCKDB),$(DUCKDB_ROOT)),$(FETCHED_DUCKDB)/libduckdb.so)
+
+CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DDUCKDB_ROOT=$(DUCKDB_ROOT) \
+	$(if $(shell command -v ccache),-DCMAKE_C_COMPILER_LAUNCHER=ccache)
+TEST_PYTHON = $(BUILD)/python-tests
+BENCH_PYTHON = $(BUILD)/python-bench
+WITH_HBASE = tests/testbed/testbed with hbase --
+PYTEST = env OSMIA=$(BUILD)/osmia OSMIA_SANITIZED=$(BUILD)/sanitize/osmia $(TEST_PYTHON)/bin/pytest -q
+
+.PHONY: all sanitized packages install demo demo-hbase test check lint format bench clean
+.NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
-	ninja -C $(BUILD)
+	@ninja -C $(BUILD)
 
-$(BUILD)/build.ninja:
+sanitized: $(BUILD)/sanitize/build.ninja
+	@ninja -C $(BUILD)/sanitize osmia unit_tests
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+demo: all
+	@rm -rf $(BUILD)/demo
+	cd examples/weblog && $(abspath $(BUILD))/osmia -S --warehouse $(abspath $(BUILD))/demo -f report.hql
+
+demo-hbase: all
+	@scripts/install-packages hbase
+	@rm -rf $(BUILD)/demo
+	cd examples/weblog && $(CURDIR)/$(WITH_HBASE) \
+		$(abspath $(BUILD))/osmia -S --warehouse $(abspath $(BUILD))/demo -f hbase.hql
+
+# Everything.
+test: all sanitized lint
+	@scripts/install-packages hbase
+	$(WITH_HBASE) ctest --test-dir $(BUILD)/sanitize --output-on-failure -j 2
+	$(WITH_HBASE) $(PYTEST)
+
+# The quick part, which needs no server.
+check: all $(TEST_PYTHON)/installed
+	$(PYTEST) -k 'not hbase and not hive and not sanitized'
+
+lint: all $(TEST_PYTHON)/installed
+	@scripts/install-packages lint
+	scripts/lint $(BUILD) $(TEST_PYTHON)
+
+format: $(TEST_PYTHON)/installed
+	@scripts/install-packages lint
+	@find src include tests/unit -name '*.c' -o -name '*.cc' -o -name '*.h' | xargs clang-format-19 -i
+	@$(TEST_PYTHON)/bin/ruff format --quiet
+
+bench: all $(BENCH_PYTHON)/installed
+	@scripts/install-packages hbase
+	$(WITH_HBASE) $(BENCH_PYTHON)/bin/python bench/run.py $(BUILD)/osmia $(CACHE)/tpch
+
+clean:
+	rm -rf $(BUILD)
+
+packages:
+	@scripts/install-packages build
+
+$(FETCHED_DUCKDB)/libduckdb.so: | packages
+	scripts/fetch-duckdb $(FETCHED_DUCKDB)
+
+$(BUILD)/build.ninja: | packages $(DUCKDB)
 	$(CONFIGURE) -B $(BUILD)
 
-$(BUILD)/sanitize/build.ninja:
+$(BUILD)/sanitize/build.ninja: | packages $(DUCKDB)
 	$(CONFIGURE) -B $(BUILD)/sanitize -DOSMIA_SANITIZE=ON
 
-format:
-	@clang-format-19 -i $(wildcard $(C_FILES))
+$(BUILD)/python-%/installed: %/requirements.txt | packages
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@

@@ -13,8 +13,14 @@ from measure import Osmia, check_agreement, print_heading, print_row, seconds
 TESTBED = Path(__file__).resolve().parent.parent / "tests" / "testbed" / "testbed"
 ROW_COUNT = 2_000_000
 SPLITS = "000500000 001000000 001500000"
-CELLS = {"customer": "int", "city": "string", "status": "string", "quantity": "int",
-         "price": "decimal(5,2)", "note": "string"}
+CELLS = {
+    "customer": "int",
+    "city": "string",
+    "status": "string",
+    "quantity": "int",
+    "price": "decimal(5,2)",
+    "note": "string",
+}
 TOTALS = "SELECT count(*), sum(quantity), sum(price), sum(length(note)), max(k) FROM"
 JOIN = """
     SELECT c_mktsegment, count(*), sum(price) FROM {} JOIN customer ON customer = c_custkey
@@ -57,8 +63,10 @@ def run(osmia: Osmia, runs: int) -> None:
     check_agreement("join", osmia.rows(JOIN.format("file_orders")), osmia.rows(join))
 
     print_heading("Work on 2M rows", "Osmia", "Java client", "Ratio")
-    reads = {"SELECT *, beside a bare scan": "SELECT * FROM bench_orders",
-             "join to a file, beside a bare scan": join}
+    reads = {
+        "SELECT *, beside a bare scan": "SELECT * FROM bench_orders",
+        "join to a file, beside a bare scan": join,
+    }
     for work, sql in reads.items():
         query = partial(subprocess.run, osmia.command(sql), check=True, stdout=subprocess.DEVNULL)
         pairs = [(seconds(query), java_seconds("drain bench_orders")) for _ in range(runs)]
@@ -67,6 +75,8 @@ def run(osmia: Osmia, runs: int) -> None:
     define(osmia, "bench_copy")
     write = seconds(lambda: osmia.rows("INSERT INTO bench_copy SELECT * FROM file_orders"))
     report("INSERT from a file, beside buffered puts", write, java_write)
-    check_agreement("copy", osmia.rows(f"{TOTALS} bench_orders"), osmia.rows(f"{TOTALS} bench_copy"))
+    check_agreement(
+        "copy", osmia.rows(f"{TOTALS} bench_orders"), osmia.rows(f"{TOTALS} bench_copy")
+    )
     java_seconds("drain bench_copy")
     shell("drop bench_orders", "drop bench_copy")

@@ -18,7 +18,13 @@ Peer = Callable[[str], Rows]
 
 
 def open_polars(folder: Path, engine: Literal["in-memory", "streaming"]) -> Peer:
-    types = {"bigint": "Int64", "int": "Int32", "money": "Float64", "string": "String", "date": "Date"}
+    types = {
+        "bigint": "Int64",
+        "int": "Int32",
+        "money": "Float64",
+        "string": "String",
+        "date": "Date",
+    }
     frames = {}
     for table in TABLES:
         names = {**columns(table, types), f"{table}_end": "String"}
@@ -44,7 +50,13 @@ def open_duckdb(folder: Path) -> Peer:
 def open_clickhouse(folder: Path) -> Peer:
     session = chdb.session.Session()
     session.query("SET format_csv_delimiter = '|', precise_float_parsing = 1")
-    types = {"bigint": "Int64", "int": "Int32", "money": "Float64", "string": "String", "date": "Date"}
+    types = {
+        "bigint": "Int64",
+        "int": "Int32",
+        "money": "Float64",
+        "string": "String",
+        "date": "Date",
+    }
     for table in TABLES:
         fields = ", ".join(map(" ".join, columns(table, types).items()))
         source = f"file('{path_of(folder, table)}', CSV, '{fields}, {table}_end String')"
