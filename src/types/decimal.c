@@ -67,7 +67,7 @@ static UInt128 wide_divide(Wide *value, UInt128 divisor) {
     UInt128 remainder = value->high % divisor;
     value->high /= divisor;
     // Long division, by as many bits at a time as there is room for above the remainder.
-    int step = divisor >> 64 ? __builtin_clzll((uint64_t)(divisor >> 64)) : 64;
+    int step = divisor >> 64 ? __builtin_clzll((uint64_t)(divisor >> 64)) % 64 : 64;
     for (int left = 128; left > 0; left -= step) {
         int bits = left < step ? left : step;
         remainder = remainder << bits | value->low >> (128 - bits);

@@ -97,8 +97,9 @@ const Type *type_common(Arena *arena, const Type *left, const Type *right) {
 }
 
 const Type *type_common_for_comparison(Arena *arena, const Type *left, const Type *right) {
+    bool has_nested = type_is_nested(left) || type_is_nested(right);
     const Type *common = common_in_group(arena, left, right, type_common_for_comparison);
-    if (common || type_is_nested(left) || type_is_nested(right))
+    if (common || has_nested)
         return common;
     const Type *lower = left->kind < right->kind ? left : right;
     const Type *higher = left->kind < right->kind ? right : left;

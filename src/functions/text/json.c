@@ -43,9 +43,10 @@ static bool add_steps(Arena *arena, JsonPath *path, Bytes rest) {
     bool follows_subscript = false;
     for (Bytes subscript; bytes_next_part(&rest, '[', &subscript); follows_subscript = true) {
         Step step = {.index = EVERY_ELEMENT, .follows_subscript = follows_subscript};
-        if (!subscript.length || subscript.data[--subscript.length] != ']' ||
-            (!bytes_equal(subscript, bytes_of("*")) &&
-             !text_parse_integer(subscript, 0, INT32_MAX, &step.index)))
+        Bytes inside;
+        if (!bytes_next_part(&subscript, ']', &inside) || !subscript.data ||
+            (!bytes_equal(inside, bytes_of("*")) &&
+             !text_parse_integer(inside, 0, INT32_MAX, &step.index)))
             return false;
         LIST_PUSH(arena, path->steps, step);
     }

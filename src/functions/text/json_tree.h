@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 
+// NOLINTNEXTLINE(performance-enum-size): C reads this header too, and has no base types.
 typedef enum JsonKind {
     JSON_NULL,
     JSON_FALSE,
