@@ -30,8 +30,9 @@ static void *watch(void *argument) {
         int number = sigtimedwait(&interrupts->signals, NULL, interrupts->received ? &pause : NULL);
         pthread_mutex_lock(&interrupts->lock);
         bool is_stopping = interrupts->is_stopping;
-        if (number == SIGINT && interrupts->received && interrupts->repeat_count > PATIENT_REPEATS)
-            die_of_signal(number);
+        if (interrupts->repeat_count > PATIENT_REPEATS &&
+            (number == SIGINT || interrupts->is_printing))
+            die_of_signal(interrupts->received);
         if (number > 0 && !is_stopping) {
             interrupts->received = number;
             eventfd_write(interrupts->descriptor, 1);

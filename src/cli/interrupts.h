@@ -15,8 +15,9 @@ typedef struct Interrupts {
     pthread_mutex_t lock; // held to change the rest
     size_t repeat_count;
     bool is_stopping;
-    atomic_int received; // the last signal, or 0
-    int descriptor;      // can be read once there has been one
+    atomic_bool is_printing; // which a reader that has stalled can hold up for ever
+    atomic_int received;     // the last signal, or 0
+    int descriptor;          // can be read once there has been one
 } Interrupts;
 
 // Call it before any other thread starts.

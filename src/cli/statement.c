@@ -42,7 +42,9 @@ bool shell_report_error(Shell *shell, Origin origin) {
 
 static bool print(Shell *shell, const char *data, size_t length) {
     while (length) {
+        shell->interrupts.is_printing = true;
         ssize_t count = write(STDOUT_FILENO, data, length);
+        shell->interrupts.is_printing = false;
         if (count >= 0) {
             data += count;
             length -= (size_t)count;

@@ -145,7 +145,9 @@ static bool local_make_folders(UNUSED const Context *context, const char *locati
     char path[PATH_MAX];
     if ((size_t)snprintf(path, sizeof path, "%s", location_path(location)) >= sizeof path)
         return error_set(error, "a path is longer than %d bytes: %s", PATH_MAX, location);
-    return make_folders(path) || error_set_errno(error, "cannot make the folder %s", location);
+    // Another process may remove an empty parent just as it has been made.
+    return make_folders(path) || (errno == ENOENT && make_folders(path)) ||
+           error_set_errno(error, "cannot make the folder %s", location);
 }
 
 static void close_file(void *resource) {

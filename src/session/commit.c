@@ -174,8 +174,8 @@ static bool move_files(Commit *commit, FileEntryList files, Namer *namer) {
 
 bool commit_gather(Commit *commit, const Publication *publication, const char *folder) {
     Run *run = commit->run;
-    return move_files(commit, publication->taken, &(Namer){.run = run, .folder = folder}) &&
-           fs_sync_folder(&run->context, folder, run->error);
+    LIST_PUSH(run->arena, commit->filled_folders, folder);
+    return move_files(commit, publication->taken, &(Namer){.run = run, .folder = folder});
 }
 
 static bool plan_publication(Commit *commit, const Publication *publication) {
@@ -211,6 +211,11 @@ bool commit_finish(Commit *commit) {
     FOR_EACH (publication, commit->publications)
         if (!context_continues(&run->context, run->error) ||
             !plan_publication(commit, *publication))
+            return false;
+    // Syncing them together, with no change in between, lets the disk do most of it at once.
+    FOR_EACH (folder, commit->filled_folders)
+        if (!context_continues(&run->context, run->error) ||
+            !fs_sync_folder(&run->context, *folder, run->error))
             return false;
     if (!context_continues(&run->context, run->error) || !journal_apply(run, &commit->journal))
         return false;

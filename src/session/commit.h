@@ -23,6 +23,7 @@ typedef struct Commit {
     Map dropped_entries; // those whose files go with them, by their descriptions
     Map made_folders;
     Map removed_folders;
+    TextList filled_folders;  // staged ones that move whole
     TextList emptied_folders; // to remove afterwards, if nothing is left in them
 } Commit;
 
@@ -64,5 +65,5 @@ MUST_CHECK bool commit_rename_folder(Commit *commit, const char **location, cons
 // The entries, other than dropped ones, that are at the folder and that are strictly inside it.
 MUST_CHECK bool commit_list_occupants(Commit *commit, const char *folder, OccupantList *sharers,
                                       OccupantList *tenants);
-// Fails if the folder holds the warehouse or the user's home.
+// Fails if the folder holds the warehouse, the user's home or TMPDIR.
 MUST_CHECK bool check_replaceable(Run *run, const char *folder);

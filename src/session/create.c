@@ -73,6 +73,21 @@ static bool is_partition_name(const Statement *statement, const char *name) {
     return fields_find(&statement->partition_columns, name, &(size_t){0});
 }
 
+// As in Hive, a second column "a" becomes "a_1".
+static FieldList with_distinct_names(Run *run, FieldList fields) {
+    FieldList distinct = {0};
+    Map repeats = {0};
+    FOR_EACH (field, fields) {
+        const char *name = field->name;
+        size_t *count = map_get(&repeats, bytes_of(name));
+        while (count && map_get(&repeats, bytes_of(name)))
+            name = arena_format(run->arena, "%s_%zu", field->name, ++*count);
+        map_put(run->arena, &repeats, bytes_of(name), ARENA_NEW(run->arena, size_t));
+        LIST_PUSH(run->arena, distinct, {name, field->type, NULL});
+    }
+    return distinct;
+}
+
 // The query's columns, with those that the table is partitioned by moved to the end.
 static bool take_query_columns(Run *run, const Statement *statement, Table *table, Target *target) {
     TableSource tables = run_table_source(run);
@@ -80,15 +95,14 @@ static bool take_query_columns(Run *run, const Statement *statement, Table *tabl
         analyze_query(&run->context, &tables, statement->query, NULL, run->arena, run->error);
     if (!query)
         return false;
-    FieldList fields = query_fields(query);
+    FieldList fields = with_distinct_names(run, query_fields(query));
     *target = (Target){.name = arena_format(run->arena, "table \"%s\"", table->name),
                        .position = statement->table.position};
     table->partition_columns = (FieldList){0};
     for (size_t i = 0; i < fields.count; i++) {
         if (is_partition_name(statement, fields.items[i].name))
             continue;
-        LIST_PUSH(run->arena, table->storage.columns,
-                  {fields.items[i].name, fields.items[i].type, NULL});
+        LIST_PUSH(run->arena, table->storage.columns, fields.items[i]);
         LIST_PUSH(run->arena, target->columns, {fields.items[i], i, NULL});
     }
     FOR_EACH (column, statement->partition_columns) {
@@ -122,6 +136,9 @@ static bool define_storage(Run *run, const Statement *statement, const Database 
                            Table *table) {
     Storage *storage = &table->storage;
     table->handler = statement->storage.handler.text;
+    if (table->handler && statement->is_temporary && table->kind == TABLE_MANAGED)
+        return error_set(run->error, "a temporary table with a storage handler must be EXTERNAL, "
+                                     "since nothing would drop its data");
     if (table->handler) {
         storage->location = storage->input_format = storage->output_format = NULL;
         storage->serde = statement->storage.serde.text;

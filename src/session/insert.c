@@ -9,27 +9,12 @@ static bool fail_at(Run *run, size_t position, const char *hint) {
     return error_at(run->error, position);
 }
 
-// The query gives dynamic partition columns by their place, so no other order may be suggested.
-static bool check_dynamic_order(Run *run, const Table *table, const PartitionSyntax *syntax) {
-    size_t next = 0;
-    if (syntax->terms.count && syntax->terms.count < table->partition_columns.count) {
-        error_format(run->error, "table \"%s\" has %zu partition columns, but PARTITION names %zu",
-                     table->name, table->partition_columns.count, syntax->terms.count);
-        return fail_at(run, syntax->position, "name each one, with its value or without.");
-    }
-    FOR_EACH (term, syntax->terms) {
-        size_t column = 0;
-        if (term->comparison || !fields_find(&table->partition_columns, term->column.text, &column))
-            continue;
-        if (column < next) {
-            error_format(run->error,
-                         "the partition columns are not in the order that table \"%s\" has them in",
-                         table->name);
-            return error_at(run->error, term->column.position);
-        }
-        next = column;
-    }
-    return true;
+static bool check_names_all(Run *run, const Table *table, const PartitionSyntax *syntax) {
+    if (!syntax->terms.count || syntax->terms.count == table->partition_columns.count)
+        return true;
+    error_format(run->error, "table \"%s\" has %zu partition columns, but PARTITION names %zu",
+                 table->name, table->partition_columns.count, syntax->terms.count);
+    return fail_at(run, syntax->position, "name each one, with its value or without.");
 }
 
 static bool check_dynamic_settings(Run *run, const Writing *writing, size_t position) {
@@ -113,7 +98,7 @@ static bool analyze_table_insert(Run *run, const InsertSyntax *insert, Writing *
     Target target;
     const Table *table = writing->table = table_find_stored(run, insert->table, "write to");
     if (!table || !partition_read_values(run, table, &insert->partition, &writing->partition) ||
-        !check_dynamic_order(run, table, &insert->partition))
+        !check_names_all(run, table, &insert->partition))
         return false;
     bool is_dynamic = writing_is_dynamic(writing);
     if (insert->if_not_exists && (is_dynamic || !writing->partition.count)) {
@@ -144,9 +129,7 @@ static bool check_directory(Commit *commit, const char *folder) {
     const char *current = fs_normalize(".", run->arena, &(Error){0});
     const char *held = tenants.count ? entry_describe(run->arena, tenants.items[0].key)
                        : current && fs_is_within(current, place) ? "the current folder"
-                       : fs_is_within(fs_resolve(run->session->temporary_folder, run->arena), place)
-                           ? "the folder of temporary files"
-                           : NULL;
+                                                                 : NULL;
     if (entry.location && !entry.is_folder)
         return error_set(run->error, "%s is a file, where a folder is needed", folder);
     if (!held)

@@ -13,6 +13,8 @@ typedef struct Clearing {
 static const char *precious_thing_in(Run *run, const char *folder) {
     if (fs_is_within(run->session->warehouse->state_folder, folder))
         return "the warehouse";
+    if (fs_is_within(fs_resolve(run->session->temporary_folder, run->arena), folder))
+        return "the folder of temporary files";
     return fs_is_within(fs_resolve(run->session->home, run->arena), folder) ? "your home folder"
                                                                             : NULL;
 }

@@ -80,6 +80,8 @@ static bool find_new(Repair *repair, PartitionList known) {
         map_put(run->arena, &repair->known_locations, bytes_of(partition->storage.location),
                 partition);
     }
+    // The table is locked, so a long search need not hold up commits to others.
+    snapshot_release(run);
     size_t count = table->partition_columns.count;
     return !count || search(repair, table->storage.location,
                             (TextList){ARENA_ARRAY(run->arena, const char *, count), 0, count});

@@ -72,7 +72,10 @@ static void hide_property_values(Run *run, char *copy) {
             follows_key = !follows_key && inside.length < LONGEST_KEY &&
                           property_is_secret(arena_copy_text(run->arena, inside));
         } else if (follows_key && !length && !strchr(" \t\r\n=:,()", rest.data[0])) {
-            copy[position] = '*';
+            while (length < rest.length && !strchr(" \t\r\n,)'\"", rest.data[length]))
+                length++;
+            LIST_PUSH(run->arena, run->secrets, {rest.data, length});
+            memset(copy + position, '*', length);
         } else if (!length && (rest.data[0] == ',' || rest.data[0] == ')')) {
             follows_key = false;
         }

@@ -84,13 +84,24 @@ static StatementRunner *const runners[STATEMENT_KIND_COUNT] = {
     [STATEMENT_DESCRIBE_FUNCTION] = run_describe_function,
 };
 
+// What the parser stumbled on may be a ${name} that was left as it was.
+static bool explain_syntax_error(Run *run) {
+    const char *place = run->text.data + min_size(run->error->position, run->text.length);
+    if (strncmp(place, "${", 2) == 0)
+        error_format_hint(run->error, "this variable has no value; give it one with --hivevar or "
+                                      "SET hivevar:name=value. A setting is ${hiveconf:name}.");
+    return false;
+}
+
 bool run_statement(Run *run, Bytes text) {
     if (!variables_substitute(run, text))
         return false;
     if (is_command(run->text))
         return run_command(run);
     const Statement *statement = parse_statement(run->arena, run->text, run->error);
-    bool succeeded = statement && runners[statement->kind](run, statement);
+    if (!statement)
+        return explain_syntax_error(run);
+    bool succeeded = runners[statement->kind](run, statement);
     locks_release(run);
     return succeeded;
 }

@@ -39,8 +39,12 @@ static void tidy_area(const Workspace *workspace, const Area *area) {
     const Context *context = &workspace->run->context;
     Arena *arena = arena_create();
     (void)!fs_remove(context, fs_join(arena, area->staging, workspace->name), &(Error){0});
-    if (area->own_trash)
-        fs_remove_empty_folder(context, area->own_trash);
+    bool is_nearby = area != workspace->areas.items;
+    if (area->own_trash && fs_remove_empty_folder(context, area->own_trash) && is_nearby &&
+        fs_remove_empty_folder(context, fs_parent(arena, area->own_trash)))
+        fs_remove_empty_folder(context, area->trash);
+    if (is_nearby)
+        fs_remove_empty_folder(context, area->staging);
     arena_destroy(arena);
 }
 

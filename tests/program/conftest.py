@@ -1,0 +1,74 @@
+"""What the tests that drive the program share. OSMIA names the program; the default is build/osmia."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("OSMIA", ROOT / "build" / "osmia")).resolve()
+TIMEOUT_SECONDS = 120
+
+
+class Osmia:
+    """The program, in a folder of its own that has its warehouse, its home and its temporary files."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.warehouse = folder / "warehouse"
+        self.home = folder / "home"
+        self.temporary = folder / "tmp"
+        for made in (self.home, self.temporary):
+            made.mkdir(parents=True)
+        self.environment = {**os.environ, "HOME": str(self.home), "TMPDIR": str(self.temporary), "TZ": "UTC"}
+        self.environment.pop("XDG_DATA_HOME", None)
+
+    def command(self, *arguments):
+        return [str(PROGRAM), "--warehouse", str(self.warehouse), *map(str, arguments)]
+
+    def _options(self, options):
+        defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": self.folder}
+        text = {"encoding": "utf-8", "errors": "surrogateescape"}
+        return {**defaults, **text, **options, "env": {**self.environment, **options.get("env", {})}}
+
+    def run(self, *arguments, wrapper=(), **options):
+        """Runs it to its end, whatever that is. The options are subprocess.run's; `env` adds variables."""
+        if "stdin" not in options:
+            options.setdefault("input", "")
+        command = [*map(str, wrapper), *self.command(*arguments)]
+        return subprocess.run(command, check=False, timeout=TIMEOUT_SECONDS, **self._options(options))
+
+    def start(self, *arguments, **options):
+        return subprocess.Popen(self.command(*arguments), **self._options({"stdin": subprocess.PIPE, **options}))
+
+    def rows(self, sql, *arguments, **options):
+        """Runs statements that must succeed, and returns the lines that they print."""
+        result = self.run("-S", *arguments, input=sql, **options)
+        assert (result.returncode, result.stderr) == (0, "")
+        return result.stdout.split("\n")[:-1]
+
+    def error(self, sql, *arguments, **options):
+        """Runs statements of which one must fail, and returns the error."""
+        result = self.run("-S", *arguments, input=sql, **options)
+        assert result.returncode == 1, result.stderr
+        assert result.stderr.startswith("FAILED: ")
+        return result.stderr
+
+    def write(self, name, content):
+        """Makes a file below the folder, from text or bytes."""
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def files(self, folder=None):
+        """The contents of the files below a folder, or the warehouse, by name. Osmia's own are left out."""
+        folder = self.folder / (folder or self.warehouse)
+        paths = [path for path in folder.rglob("*") if path.is_file() and ".osmia" not in str(path.relative_to(folder))]
+        return {str(path.relative_to(folder)): path.read_bytes() for path in sorted(paths)}
+
+
+@pytest.fixture
+def osmia(tmp_path):
+    return Osmia(tmp_path)
