@@ -26,9 +26,10 @@ bool analyze_relation(Analyzer *analyzer, const Scope *outer, const QuerySyntax 
         !context_continues(analyzer->context, analyzer->error))
         return false;
     const CommonTables *visible = analyzer->common_tables;
-    FOR_EACH (table, syntax->with)
+    if (syntax->with.count)
         analyzer->common_tables =
-            ARENA_MAKE(analyzer->arena, CommonTables, table, analyzer->common_tables);
+            ARENA_MAKE(analyzer->arena, CommonTables, syntax->with,
+                       ARENA_ARRAY(analyzer->arena, bool, syntax->with.count), visible);
     bool succeeded = analyze_body(analyzer, outer, syntax, relation);
     analyzer->common_tables = visible;
     analyzer_leave(analyzer);
@@ -46,7 +47,8 @@ static Analyzer start(const Context *context, const TableSource *tables, Arena *
                       .query = query,
                       .arena = arena,
                       .error = error,
-                      .database = context->moment.database};
+                      .database = context->moment.database,
+                      .string_partition_columns = ARENA_NEW(arena, ColumnSet)};
 }
 
 static const Expression *analyze_lone(Analyzer *analyzer, const ExpressionSyntax *syntax) {

@@ -5,10 +5,12 @@
 #include "algebra/plan.h"
 #include "analyze/analyze.h"
 
-// The WITH queries that a name may mean, innermost first.
+// The WITH clauses in force, innermost first. A query sees all the others of its clause, even later
+// ones, but in its own text its name means whatever it meant before.
 typedef struct CommonTables {
-    const CommonTableSyntax *table;
-    const struct CommonTables *earlier;
+    CommonTableList tables;
+    bool *are_open; // for each, whether it is being read
+    const struct CommonTables *outer;
 } CommonTables;
 
 typedef struct Analyzer {
@@ -19,6 +21,7 @@ typedef struct Analyzer {
     Error *error;
     const char *database; // for a table name without one
     const CommonTables *common_tables;
+    ColumnSet *string_partition_columns;
     size_t depth;
     size_t steps;
 } Analyzer;

@@ -52,6 +52,47 @@ static const Expression *make_nullif(Analyzer *analyzer, size_t position, Expres
     return make_case(analyzer, position, branches);
 }
 
+// The default partition of a STRING column reads as its name, but it is where the NULLs went.
+static const Expression *make_null_test(Analyzer *analyzer, size_t position,
+                                        ExpressionList operands, bool wants_null) {
+    const Expression *value = operands.items[0];
+    const Expression *test =
+        analyzer_call(analyzer, position, wants_null ? "isnull" : "isnotnull", operands);
+    if (value->kind != EXPRESSION_COLUMN ||
+        !column_set_has(analyzer->string_partition_columns, value->column))
+        return test;
+    const Expression *name = expression_string(analyzer->arena, bytes_of(DEFAULT_PARTITION_NAME));
+    const Expression *by_name =
+        analyzer_call_two(analyzer, position, wants_null ? "=" : "<>", value, name);
+    return make_logic(analyzer, position, wants_null ? EXPRESSION_OR : EXPRESSION_AND,
+                      expression_pair(analyzer->arena, test, by_name));
+}
+
+static const Expression *make_is_null(Analyzer *analyzer, size_t position,
+                                      ExpressionList operands) {
+    return make_null_test(analyzer, position, operands, true);
+}
+
+static const Expression *make_is_not_null(Analyzer *analyzer, size_t position,
+                                          ExpressionList operands) {
+    return make_null_test(analyzer, position, operands, false);
+}
+
+// In `x IN (1, 'a')` no one type suits both, so the strings and the rest are looked up apart.
+static const Expression *make_in(Analyzer *analyzer, size_t position, ExpressionList operands) {
+    ExpressionList lists[2] = {expression_pair(analyzer->arena, operands.items[0], NULL),
+                               expression_pair(analyzer->arena, operands.items[0], NULL)};
+    for (size_t i = 1; i < operands.count; i++)
+        LIST_PUSH(analyzer->arena, lists[type_is_text(operands.items[i]->type)], operands.items[i]);
+    if (lists[0].count == 1 || lists[1].count == 1)
+        return analyzer_call(analyzer, position, "in", operands);
+    const Expression *others = analyzer_call(analyzer, position, "in", lists[0]);
+    const Expression *strings = others ? analyzer_call(analyzer, position, "in", lists[1]) : NULL;
+    return strings ? make_logic(analyzer, position, EXPRESSION_OR,
+                                expression_pair(analyzer->arena, others, strings))
+                   : NULL;
+}
+
 // The functions that are written in terms of other expressions.
 static const struct Rewrite {
     const char *name;
@@ -62,6 +103,9 @@ static const struct Rewrite {
     {"between", 3, 3, make_between},
     {"coalesce", 1, SIZE_MAX, make_coalesce},
     {"if", 3, 3, make_case},
+    {"in", 2, SIZE_MAX, make_in},
+    {"isnotnull", 1, 1, make_is_not_null},
+    {"isnull", 1, 1, make_is_null},
     {"nullif", 2, 2, make_nullif},
     {"nvl", 1, SIZE_MAX, make_coalesce},
 };

@@ -183,13 +183,16 @@ const Expression *analyze_grouping(Analyzer *analyzer, size_t position, const Sc
                                    ExpressionList keys) {
     Arena *arena = analyzer->arena;
     const Block *block = scope->block;
-    if (!scope->allows_aggregates || !block->grouping_mask)
+    if (!scope->allows_aggregates)
         return analyzer_fail(analyzer, position,
-                             "grouping() and grouping__id need GROUPING SETS, ROLLUP or CUBE, and "
-                             "can stand only where an aggregate can");
+                             "grouping() and grouping__id are not allowed in %s", scope->clause);
+    if (!keys.count && !block->grouping_mask)
+        return analyzer_fail(analyzer, position,
+                             "grouping__id needs GROUPING SETS, ROLLUP or CUBE");
+    const Expression *zero = expression_integer(arena, type_of(TYPE_BIGINT), 0);
+    const Expression *mask = block->grouping_mask ? block->grouping_mask : zero;
     const Expression *one = expression_integer(arena, type_of(TYPE_INT), 1);
-    const Expression *result =
-        keys.count ? expression_integer(arena, type_of(TYPE_BIGINT), 0) : block->grouping_mask;
+    const Expression *result = keys.count ? zero : mask;
     FOR_EACH (key, keys) {
         size_t index = 0;
         while (index < block->group_keys.count &&
@@ -202,7 +205,7 @@ const Expression *analyze_grouping(Analyzer *analyzer, size_t position, const Sc
                                                      (Int128)(block->group_keys.count - 1 - index));
         const Expression *bit = analyzer_call_two(
             analyzer, position, "&",
-            analyzer_call_two(analyzer, position, "shiftright", block->grouping_mask, shift), one);
+            analyzer_call_two(analyzer, position, "shiftright", mask, shift), one);
         result =
             analyzer_call_two(analyzer, position, "|",
                               analyzer_call_two(analyzer, position, "shiftleft", result, one), bit);

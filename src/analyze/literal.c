@@ -76,15 +76,9 @@ static const Expression *number_literal(Analyzer *analyzer, Bytes text) {
     return number ? number : double_literal(analyzer, digits);
 }
 
-static const Expression *string_literal(Analyzer *analyzer, Bytes text) {
-    Column *column = column_create(analyzer->arena, type_of(TYPE_STRING), 1);
-    column_set_bytes(column, 0, text);
-    return expression_constant(analyzer->arena, column);
-}
-
 static const Expression *typed_literal(Analyzer *analyzer, const ExpressionSyntax *syntax) {
-    const Expression *value = analyzer_cast(analyzer, syntax->position,
-                                            string_literal(analyzer, syntax->text), syntax->type);
+    const Expression *value = analyzer_cast(
+        analyzer, syntax->position, expression_string(analyzer->arena, syntax->text), syntax->type);
     if (!value || (value->constant && !column_is_null(value->constant, 0)))
         return value;
     return analyzer_fail(analyzer, syntax->position, "'%s' is not a valid %s", syntax->text.data,
@@ -97,7 +91,7 @@ const Expression *analyze_literal(Analyzer *analyzer, const ExpressionSyntax *sy
         return expression_integer(analyzer->arena, type_of(TYPE_BOOLEAN),
                                   text_equal(syntax->text.data, "true"));
     case SYNTAX_STRING:
-        return string_literal(analyzer, syntax->text);
+        return expression_string(analyzer->arena, syntax->text);
     case SYNTAX_TYPED_LITERAL:
         return typed_literal(analyzer, syntax);
     case SYNTAX_NUMBER: {

@@ -240,18 +240,17 @@ bool analyze_column_pattern(Analyzer *analyzer, const Scope *scope, const Expres
                             ItemList *items) {
     ExpressionSyntax star = {
         .kind = SYNTAX_STAR, .position = syntax->position, .operands = syntax->operands};
-    ExpressionSyntax text = {
-        .kind = SYNTAX_STRING,
-        .text = bytes_of(arena_format(analyzer->arena, "^(?:%s)$", syntax->text.data))};
-    const Expression *pattern = analyze_literal(analyzer, &text);
+    const Expression *pattern = expression_string(
+        analyzer->arena, bytes_of(arena_format(analyzer->arena, "^(?:%s)$", syntax->text.data)));
     ItemList candidates = {0};
     if (!analyze_star(analyzer, scope, &star, &candidates))
         return false;
     size_t earlier_count = items->count;
     FOR_EACH (candidate, candidates) {
-        text.text = bytes_of(candidate->named.name);
-        const Expression *matches = analyzer_call_two(analyzer, syntax->position, "rlike",
-                                                      analyze_literal(analyzer, &text), pattern);
+        const Expression *name =
+            expression_string(analyzer->arena, bytes_of(candidate->named.name));
+        const Expression *matches =
+            analyzer_call_two(analyzer, syntax->position, "rlike", name, pattern);
         if (!matches)
             return false;
         if (expression_is_true(matches))

@@ -94,14 +94,18 @@ static bool analyze_group_by(Analyzer *analyzer, Select *select) {
         return analyzer_fail(analyzer, select->syntax->position,
                              "this kind of GROUP BY takes from 1 to %zu keys", most_keys);
 
+    // As in Hive, a set that is named twice is grouped by once.
+    ColumnSet masks = {0};
     FOR_EACH (set, sets)
-        LIST_PUSH(arena, select->grouping_sets, grouping_mask(key_count, *set));
+        column_set_add(arena, &masks, grouping_mask(key_count, *set));
     for (size_t count = listed.count + 1; syntax->grouping == GROUPING_ROLLUP && count--;)
-        LIST_PUSH(arena, select->grouping_sets,
-                  grouping_mask(key_count, (IndexList){.items = listed.items, .count = count}));
+        column_set_add(
+            arena, &masks,
+            grouping_mask(key_count, (IndexList){.items = listed.items, .count = count}));
     for (size_t mask = 0; syntax->grouping == GROUPING_CUBE && mask < (size_t)1 << key_count;
          mask++)
-        LIST_PUSH(arena, select->grouping_sets, mask);
+        column_set_add(arena, &masks, mask);
+    select->grouping_sets = columns_in_order(masks);
     select->block.grouping_mask = query_column(
         analyzer->query, query_add_column(analyzer->query, "grouping__id", type_of(TYPE_BIGINT)));
     return true;

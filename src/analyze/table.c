@@ -16,13 +16,17 @@ bool rename_columns(Analyzer *analyzer, size_t position, TextList names, NamedCo
 }
 
 // Each use gets a plan of its own, so that each is pruned and filtered by itself.
-static bool expand_common_table(Analyzer *analyzer, const CommonTables *found, Relation *relation) {
+static bool expand_common_table(Analyzer *analyzer, const CommonTables *clause, size_t index,
+                                Relation *relation) {
+    const CommonTableSyntax *table = &clause->tables.items[index];
     const CommonTables *visible = analyzer->common_tables;
-    analyzer->common_tables = found->earlier;
-    bool succeeded = analyze_relation(analyzer, NULL, found->table->query, relation);
+    analyzer->common_tables = clause;
+    clause->are_open[index] = true;
+    bool succeeded = analyze_relation(analyzer, NULL, table->query, relation);
+    clause->are_open[index] = false;
     analyzer->common_tables = visible;
-    return succeeded && rename_columns(analyzer, found->table->position, found->table->column_names,
-                                       &relation->columns);
+    return succeeded &&
+           rename_columns(analyzer, table->position, table->column_names, &relation->columns);
 }
 
 // A `*` in the view's query may have come to mean more columns than the view has.
@@ -79,16 +83,21 @@ static bool scan_table(Analyzer *analyzer, const Table *table, size_t position,
                   {.name = field->name,
                    .column = LIST_LAST(plan.defines),
                    .is_virtual = i >= stored_count});
+        if (i >= table->storage.columns.count && i < stored_count &&
+            field->type->kind == TYPE_STRING)
+            column_set_add(arena, analyzer->string_partition_columns, LIST_LAST(plan.defines));
     }
     relation->plan = plan_make(arena, plan, NULL, NULL);
     return true;
 }
 
 bool analyze_table(Analyzer *analyzer, const TableName *name, Relation *relation) {
-    for (const CommonTables *each = analyzer->common_tables; each && !name->database;
-         each = each->earlier) {
-        if (text_equal(each->table->name, name->name))
-            return expand_common_table(analyzer, each, relation);
+    for (const CommonTables *clause = analyzer->common_tables; clause && !name->database;
+         clause = clause->outer) {
+        for (size_t i = 0; i < clause->tables.count; i++) {
+            if (!clause->are_open[i] && text_equal(clause->tables.items[i].name, name->name))
+                return expand_common_table(analyzer, clause, i, relation);
+        }
     }
     const TableSource *tables = analyzer->tables;
     const Table *table =

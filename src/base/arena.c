@@ -16,7 +16,7 @@
 enum {
     ALIGNMENT = 16,
     FIRST_BLOCK_BYTES = 4096,
-    LARGEST_STEP_BYTES = 4 << 20
+    LARGEST_STEP_BYTES = 16 << 20
 };
 
 typedef struct Block {

@@ -19,15 +19,17 @@ Groups groups_create(Arena *arena, FieldList keys) {
         .arena = arena, .key_count = keys.count, .keys = ARENA_ARRAY(arena, Column *, keys.count)};
     for (size_t i = 0; i < keys.count; i++)
         groups.keys[i] = column_create(arena, keys.items[i].type, 0);
+    groups_reserve(&groups, 1);
     return groups;
 }
 
-static void make_room(Groups *groups, size_t row_count) {
+void groups_reserve(Groups *groups, size_t count) {
     size_t slot_count = max_size(groups->slot_count, FIRST_SLOT_COUNT);
-    while (slot_count < 2 * (groups->count + row_count))
-        slot_count *= 4;
-    if (slot_count == groups->slot_count)
+    if (groups->slot_count >= 2 * (groups->count + count))
         return;
+    do
+        slot_count *= 2;
+    while (slot_count < 2 * (groups->count + count));
     GroupSlot *slots = ARENA_ARRAY(groups->arena, GroupSlot, slot_count);
     for (size_t i = 0; i < groups->slot_count; i++) {
         if (!groups->slots[i].number_plus_one)
@@ -46,6 +48,17 @@ static void add_keys(Groups *groups, const Batch *keys, Selection rows) {
         column_append(groups->keys[i], keys->columns[i], rows);
 }
 
+// The first slot with the hash, or else the empty one where it would go.
+static inline GroupSlot *slot_by_hash(GroupSlot *slots, size_t mask, const uint64_t *hashes,
+                                      size_t row) {
+    __builtin_prefetch(&slots[hashes[row + PREFETCH_ROWS] & mask]);
+    uint32_t hash = (uint32_t)hashes[row];
+    size_t place = hash & mask;
+    while (slots[place].hash != hash && slots[place].number_plus_one)
+        place = (place + 1) & mask;
+    return &slots[place];
+}
+
 static void assign_by_hash(Groups *groups, const Batch *keys, const uint64_t *hashes,
                            uint32_t *numbers) {
     uint32_t new_rows[BATCH_ROWS];
@@ -53,48 +66,69 @@ static void assign_by_hash(Groups *groups, const Batch *keys, const uint64_t *ha
     GroupSlot *slots = groups->slots;
     size_t mask = groups->slot_count - 1;
     for (size_t row = 0, row_count = keys->row_count; row < row_count; row++) {
-        __builtin_prefetch(&slots[hashes[row + PREFETCH_ROWS] & mask]);
-        uint32_t hash = (uint32_t)hashes[row];
-        size_t place = hash & mask;
-        while (slots[place].hash != hash && slots[place].number_plus_one)
-            place = (place + 1) & mask;
-        if (!slots[place].number_plus_one) {
+        GroupSlot *slot = slot_by_hash(slots, mask, hashes, row);
+        if (!slot->number_plus_one) {
             new_rows[new_count++] = (uint32_t)row;
-            slots[place] = (GroupSlot){hash, (uint32_t)(groups->count + new_count)};
+            *slot = (GroupSlot){(uint32_t)hashes[row], (uint32_t)(groups->count + new_count)};
         }
-        numbers[row] = slots[place].number_plus_one - 1;
+        numbers[row] = slot->number_plus_one - 1;
     }
     groups->count += new_count;
     add_keys(groups, keys, (Selection){new_rows, new_count});
 }
 
-#define FIND_DIFFERENCES(Value)                                      \
-    for (size_t row = 0; row < row_count; row++)                     \
-    differences |= (uint64_t)(((const Value *)column->values)[row] ^ \
-                              ((const Value *)known->values)[numbers[row]])
+static inline bool rows_differ(const Column *column, size_t row, const Column *known,
+                               uint32_t number, size_t plain_width) {
+    if (plain_width == 4)
+        return ((const uint32_t *)column->values)[row] != ((const uint32_t *)known->values)[number];
+    if (plain_width == 8)
+        return ((const uint64_t *)column->values)[row] != ((const uint64_t *)known->values)[number];
+    bool is_string =
+        plain_width == 16 || (column->type->layout == LAYOUT_STRING &&
+                              !column_is_null(column, row) && !column_is_null(known, number));
+    if (is_string)
+        return !string_view_equal((const StringView *)column->values + row,
+                                  (const StringView *)known->values + number);
+    return compare_rows(column, row, known, number) != 0;
+}
 
-static bool all_match(const Column *column, const Column *known, size_t row_count,
-                      const uint32_t *numbers) {
-    const Type *type = column->type;
-    bool has_nulls = column->validity || known->validity;
-    uint64_t differences = 0;
-    if (!has_nulls && type->layout == LAYOUT_INTEGER && type->width_bytes == 4) {
-        FIND_DIFFERENCES(uint32_t);
-    } else if (!has_nulls && type->layout == LAYOUT_INTEGER && type->width_bytes == 8) {
-        FIND_DIFFERENCES(uint64_t);
-    } else if (type->layout == LAYOUT_STRING) {
-        for (size_t row = 0; row < row_count; row++) {
-            if (has_nulls && (column_is_null(column, row) || column_is_null(known, numbers[row])))
-                differences |= column_is_null(column, row) != column_is_null(known, numbers[row]);
-            else
-                differences |= !string_view_equal((const StringView *)column->values + row,
-                                                  (const StringView *)known->values + numbers[row]);
-        }
-    } else {
-        for (size_t row = 0; row < row_count; row++)
-            differences |= compare_rows(column, row, known, numbers[row]) != 0;
+// Inlined for each width, which leaves a loop with no choices in it.
+__attribute__((always_inline)) static inline size_t
+add_differing(const Column *column, const Column *known, size_t row_count, const uint32_t *numbers,
+              size_t plain_width, bool *differs) {
+    size_t count = 0;
+    for (size_t row = 0; row < row_count; row++) {
+        if (numbers[row] == NO_GROUP ||
+            __builtin_expect(!rows_differ(column, row, known, numbers[row], plain_width), true))
+            continue;
+        differs[row] = true;
+        count++;
     }
-    return !differences;
+    return count;
+}
+
+// Marks the rows whose keys are not those of the group with their hash. False if there are none.
+static bool find_differing(const Groups *groups, const Batch *keys, const uint32_t *numbers,
+                           bool *differs) {
+    size_t row_count = keys->row_count;
+    size_t count = 0;
+    memset(differs, 0, row_count);
+    for (size_t i = 0; i < groups->key_count; i++) {
+        const Column *column = keys->columns[i];
+        const Column *known = groups->keys[i];
+        bool has_nulls = column->validity || known->validity;
+        size_t width =
+            !has_nulls && column->type->layout == LAYOUT_INTEGER ? column->type->width_bytes : 0;
+        if (width == 4)
+            count += add_differing(column, known, row_count, numbers, 4, differs);
+        else if (width == 8)
+            count += add_differing(column, known, row_count, numbers, 8, differs);
+        else if (!has_nulls && column->type->layout == LAYOUT_STRING)
+            count += add_differing(column, known, row_count, numbers, 16, differs);
+        else
+            count += add_differing(column, known, row_count, numbers, 0, differs);
+    }
+    return count > 0;
 }
 
 static bool has_key(const Groups *groups, uint32_t number, const Batch *keys, size_t row) {
@@ -105,31 +139,55 @@ static bool has_key(const Groups *groups, uint32_t number, const Batch *keys, si
     return true;
 }
 
-static uint32_t assign_by_key(Groups *groups, const Batch *keys, uint32_t row, uint32_t hash) {
+// The slot with the row's keys, or else the empty one where they would go.
+static GroupSlot *slot_by_key(const Groups *groups, const Batch *keys, size_t row, uint32_t hash) {
     for (size_t place = hash;; place++) {
         GroupSlot *slot = &groups->slots[place & (groups->slot_count - 1)];
-        if (!slot->number_plus_one) {
-            *slot = (GroupSlot){hash, (uint32_t)++groups->count};
-            add_keys(groups, keys, (Selection){&row, 1});
-        }
-        if (slot->hash == hash && has_key(groups, slot->number_plus_one - 1, keys, row))
-            return slot->number_plus_one - 1;
+        if (!slot->number_plus_one ||
+            (slot->hash == hash && has_key(groups, slot->number_plus_one - 1, keys, row)))
+            return slot;
     }
 }
 
+static void hash_keys(const Batch *keys, uint64_t *hashes) {
+    memset(hashes, 0, (keys->row_count + PREFETCH_ROWS) * sizeof *hashes);
+    for (size_t i = 0; i < keys->column_count; i++)
+        hash_column(keys->columns[i], keys->row_count, hashes);
+}
+
 void groups_assign(Groups *groups, const Batch *keys, uint32_t *numbers) {
-    size_t row_count = keys->row_count;
     uint64_t hashes[BATCH_ROWS + PREFETCH_ROWS];
-    memset(hashes, 0, (row_count + PREFETCH_ROWS) * sizeof *hashes);
-    for (size_t i = 0; i < groups->key_count; i++)
-        hash_column(keys->columns[i], row_count, hashes);
-    make_room(groups, row_count);
+    bool differs[BATCH_ROWS];
+    hash_keys(keys, hashes);
+    groups_reserve(groups, keys->row_count);
     assign_by_hash(groups, keys, hashes, numbers);
-    bool is_right = true;
-    for (size_t i = 0; is_right && i < groups->key_count; i++)
-        is_right = all_match(keys->columns[i], groups->keys[i], row_count, numbers);
-    for (uint32_t row = 0; !is_right && row < row_count; row++) {
-        if (!has_key(groups, numbers[row], keys, row))
-            numbers[row] = assign_by_key(groups, keys, row, (uint32_t)hashes[row]);
+    if (!find_differing(groups, keys, numbers, differs))
+        return;
+    for (uint32_t row = 0; row < keys->row_count; row++) {
+        if (!differs[row])
+            continue;
+        GroupSlot *slot = slot_by_key(groups, keys, row, (uint32_t)hashes[row]);
+        if (!slot->number_plus_one) {
+            *slot = (GroupSlot){(uint32_t)hashes[row], (uint32_t)++groups->count};
+            add_keys(groups, keys, (Selection){&row, 1});
+        }
+        numbers[row] = slot->number_plus_one - 1;
+    }
+}
+
+void groups_find(const Groups *groups, const Batch *keys, uint32_t *numbers) {
+    uint64_t hashes[BATCH_ROWS + PREFETCH_ROWS];
+    bool differs[BATCH_ROWS];
+    hash_keys(keys, hashes);
+    GroupSlot *slots = groups->slots;
+    size_t mask = groups->slot_count - 1;
+    for (size_t row = 0, row_count = keys->row_count; row < row_count; row++)
+        numbers[row] = slot_by_hash(slots, mask, hashes, row)->number_plus_one - 1;
+    if (!find_differing(groups, keys, numbers, differs))
+        return;
+    for (size_t row = 0; row < keys->row_count; row++) {
+        if (differs[row])
+            numbers[row] =
+                slot_by_key(groups, keys, row, (uint32_t)hashes[row])->number_plus_one - 1;
     }
 }

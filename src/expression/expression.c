@@ -49,6 +49,12 @@ const Expression *expression_integer(Arena *arena, const Type *type, Int128 valu
     return expression_constant(arena, column);
 }
 
+const Expression *expression_string(Arena *arena, Bytes text) {
+    Column *column = column_create(arena, type_of(TYPE_STRING), 1);
+    column_set_bytes(column, 0, text);
+    return expression_constant(arena, column);
+}
+
 const Expression *expression_column(Arena *arena, ColumnId column, const Type *type) {
     return expression_make(arena,
                            (Expression){.kind = EXPRESSION_COLUMN, .type = type, .column = column});

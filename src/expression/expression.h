@@ -58,6 +58,8 @@ const Expression *expression_constant(Arena *arena, const Column *value);
 const Expression *expression_null(Arena *arena, const Type *type);
 // For any LAYOUT_INTEGER type.
 const Expression *expression_integer(Arena *arena, const Type *type, Int128 value);
+// The text must last as long as the arena.
+const Expression *expression_string(Arena *arena, Bytes text);
 const Expression *expression_column(Arena *arena, ColumnId column, const Type *type);
 // AND or OR of any number of conditions.
 const Expression *expression_chain(Arena *arena, ExpressionKind kind, ExpressionList conditions);

@@ -109,6 +109,17 @@ static const ExpressionSyntax *parse_cast(Parser *parser, size_t position) {
     return cast(parser, position, value, type);
 }
 
+// type "(" expression ")", as in `int(x)`. NULL if that is not next.
+static const ExpressionSyntax *parse_conversion(Parser *parser, size_t position) {
+    const Type *type = parse_plain_type(parser);
+    if (!type)
+        return NULL;
+    parser_expect(parser, "(");
+    const ExpressionSyntax *value = parse_expression(parser);
+    parser_expect(parser, ")");
+    return cast(parser, position, value, type);
+}
+
 // After "(": expression { "," expression } ")". Several make a struct.
 static const ExpressionSyntax *parse_parenthesised(Parser *parser, size_t position) {
     const ExpressionSyntax *first = parse_expression(parser);
@@ -146,8 +157,10 @@ static const ExpressionSyntax *parse_unreserved_form(Parser *parser, size_t posi
          parser_peek(parser, 2)->kind != TOKEN_WORD);
     if (has_amount && parser_accept(parser, "interval"))
         return parse_interval(parser);
-    if (text_equal(next->text.data, "(") && next->kind == TOKEN_SYMBOL)
-        return parse_call(parser);
+    if (next->source.data[0] == '(') {
+        const ExpressionSyntax *conversion = parse_conversion(parser, position);
+        return conversion ? conversion : parse_call(parser);
+    }
     if (parser_at(parser, "current_date") || parser_at(parser, "current_timestamp"))
         return syntax_call(parser, position, parser_take(parser)->text.data, NULL, NULL);
     return NULL;

@@ -264,6 +264,10 @@ CommonTableList parse_with(Parser *parser) {
     do {
         CommonTableSyntax table = {.position = parser->token->position};
         table.name = parse_name(parser);
+        FOR_EACH (earlier, tables) {
+            if (text_equal(earlier->name, table.name))
+                parser_fail(parser, table.position, "WITH defines \"%s\" twice", table.name);
+        }
         if (parser_at(parser, "("))
             table.column_names = parse_name_list(parser);
         parser_expect(parser, "as");

@@ -104,11 +104,18 @@ static const Type *parse_nested(Parser *parser) {
     return type_of(TYPE_VOID);
 }
 
-const Type *parse_type(Parser *parser) {
+const Type *parse_plain_type(Parser *parser) {
     for (size_t i = 0; i < COUNT_OF(plain_types); i++) {
         if (parser_accept(parser, plain_types[i].phrase))
             return type_of(plain_types[i].kind);
     }
+    return NULL;
+}
+
+const Type *parse_type(Parser *parser) {
+    const Type *plain = parse_plain_type(parser);
+    if (plain)
+        return plain;
     if (parser_accept(parser, "decimal") || parser_accept(parser, "dec") ||
         parser_accept(parser, "numeric"))
         return parse_decimal(parser);

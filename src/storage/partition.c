@@ -22,7 +22,8 @@ Column *partition_values(const Context *context, Arena *arena, const Table *tabl
     const Zone *zone = zone_for(context, arena, field->type);
     for (size_t row = 0; row < partitions.count; row++) {
         const char *text = partitions.items[row].values.items[partition_column];
-        if (text_equal(text, DEFAULT_PARTITION_NAME) ||
+        // Scripts look for the default partition of a STRING column by its name, as Hive shows it.
+        if ((text_equal(text, DEFAULT_PARTITION_NAME) && field->type->kind != TYPE_STRING) ||
             !parse_value(arena_copy_bytes(arena, bytes_of(text)), zone, column, row))
             column_set_null(column, row);
     }

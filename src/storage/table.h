@@ -45,7 +45,8 @@ typedef struct Table {
 } Table;
 
 typedef struct Partition {
-    TextList values; // one for each partition column, as text; DEFAULT_PARTITION_NAME is NULL
+    TextList
+        values; // one for each partition column, as text; DEFAULT_PARTITION_NAME stands for NULL
     Storage storage; // its own, which may differ from the table's after an ALTER
 } Partition;
 
