@@ -46,7 +46,7 @@ test: all sanitized lint
 
 # The quick part, which needs no server.
 check: all $(TEST_PYTHON)/installed
-	$(PYTEST) -k 'not hbase and not hive and not sanitized'
+	$(PYTEST) -m 'not needs' -k 'not sanitized'
 
 lint: all $(TEST_PYTHON)/installed
 	@scripts/install-packages lint

@@ -68,6 +68,7 @@ static bool prune_partitions(Planner *planner, Plan *plan, ExpressionList *condi
 
 static bool plan_scan(Planner *planner, Plan *plan, ExpressionList *conditions, size_t limit) {
     Scan *scan = plan->scan;
+    scan->traffic = ARENA_NEW(planner->arena, Traffic);
     if (scan->table->partition_columns.count && !prune_partitions(planner, plan, conditions))
         return false;
     bool pushes_down =

@@ -7,6 +7,21 @@
 
 typedef struct Handler Handler;
 
+// How a scan's `limit` is meant. With a column, the rows wanted are the first in its order, and
+// NULLs are not among them: a handler whose rows do not sort that way must ignore the limit.
+typedef struct ScanOrder {
+    bool has_column;
+    size_t column;
+    bool is_descending;
+} ScanOrder;
+
+// What crossed the wire, for EXPLAIN ANALYZE. Readers add to it from any thread.
+typedef struct Traffic {
+    atomic_uint_fast64_t calls;
+    atomic_uint_fast64_t rows;
+    atomic_uint_fast64_t bytes;
+} Traffic;
+
 // A read of one table. Columns are numbered through the table's own columns, then its partition
 // columns, then the handler's virtual columns.
 typedef struct Scan {
@@ -19,6 +34,8 @@ typedef struct Scan {
     const Predicate *predicate;     // no row outside it is wanted; never NULL
     bool predicate_is_whole_filter; // nothing else will drop a row of this scan
     size_t limit;                   // enough rows that pass the whole filter, or SIZE_MAX
+    ScanOrder order;
+    Traffic *traffic; // never NULL
 
     // Set by plan_scan. They are all that a reader may depend on, since it may run elsewhere.
     BytesList splits;        // in the table's own order
@@ -26,6 +43,10 @@ typedef struct Scan {
     uint64_t estimated_rows; // 0 if unknown
     bool absorbed_predicate; // the splits give exactly the predicate's rows, so it is not rechecked
     TextList explanation;    // lines for EXPLAIN: what was pruned and pushed down
+    // The columns by whose values rows can be looked up. A join on one of them may run its other
+    // side first, and plan the scan again with up to `lookup_limit` values added to the predicate.
+    IndexList lookup_columns;
+    size_t lookup_limit;
 } Scan;
 
 // Reads splits one after another. One thread uses it at a time, though not always the same one.
@@ -44,12 +65,20 @@ typedef struct ReaderMethods {
                                  Error *error);
 } ReaderMethods;
 
+typedef enum WriteKind {
+    WRITE_INSERT, // a NULL writes nothing
+    WRITE_UPDATE, // only the key and the `assigned` columns count, and a NULL removes the value
+    WRITE_DELETE, // only the key counts
+} WriteKind;
+
 // A write to one table. Its batches hold the table's columns and then its partition columns, each
 // already of its declared type.
 typedef struct Write {
     const Context *context;
     Arena *arena; // lasts as long as the write; only for the thread that begins it
     const Table *table;
+    WriteKind kind;
+    IndexList assigned; // in rising order, and never part of the key
     bool overwrites;
     bool reads_its_target;      // then a store must not change until every writer has closed
     const char *staging_folder; // for files: an empty folder on the target's file system
@@ -76,6 +105,12 @@ struct Handler {
     size_t virtual_column_count;
     // Checks a new or altered table's columns and properties, without contacting the store.
     bool (*check)(const Context *context, const Table *table, Arena *arena, Error *error);
+    // Gives a new table that has no column list its columns, and any properties that map them. It
+    // runs before `check`.
+    bool (*propose_columns)(const Context *context, Table *table, Arena *arena, Error *error);
+    // The columns that identify a row. A handler that has this takes UPDATE and DELETE.
+    bool (*find_key)(const Context *context, const Table *table, Arena *arena, IndexList *key,
+                     Error *error);
     // Makes what a new table needs in the store. It may add properties to the table.
     bool (*create)(const Context *context, Table *table, Arena *arena, Error *error);
     // Deletes the table's data from the store if that is the table's to delete. `undoes_create`

@@ -1,6 +1,8 @@
-"""What the tests that drive the program share. OSMIA names the program; the default is build/osmia."""
+"""What the tests that drive the program share. OSMIA names it; the default is build/osmia."""
 
+import functools
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -8,11 +10,14 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("OSMIA", ROOT / "build" / "osmia")).resolve()
+SANITIZED = Path(os.environ.get("OSMIA_SANITIZED", ROOT / "build/sanitize/osmia")).resolve()
+TESTBED = ROOT / "tests" / "testbed" / "testbed"
+NEED_MICROMAMBA = ("hive", "hive3", "s3")
 TIMEOUT_SECONDS = 120
 
 
 class Osmia:
-    """The program, in a folder of its own that has its warehouse, its home and its temporary files."""
+    """The program, in a folder of its own with its warehouse, home and temporary files."""
 
     def __init__(self, folder):
         self.folder = folder
@@ -21,7 +26,12 @@ class Osmia:
         self.temporary = folder / "tmp"
         for made in (self.home, self.temporary):
             made.mkdir(parents=True)
-        self.environment = {**os.environ, "HOME": str(self.home), "TMPDIR": str(self.temporary), "TZ": "UTC"}
+        self.environment = {
+            **os.environ,
+            "HOME": str(self.home),
+            "TMPDIR": str(self.temporary),
+            "TZ": "UTC",
+        }
         self.environment.pop("XDG_DATA_HOME", None)
 
     def command(self, *arguments):
@@ -30,17 +40,26 @@ class Osmia:
     def _options(self, options):
         defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": self.folder}
         text = {"encoding": "utf-8", "errors": "surrogateescape"}
-        return {**defaults, **text, **options, "env": {**self.environment, **options.get("env", {})}}
+        return {
+            **defaults,
+            **text,
+            **options,
+            "env": {**self.environment, **options.get("env", {})},
+        }
 
     def run(self, *arguments, wrapper=(), **options):
-        """Runs it to its end, whatever that is. The options are subprocess.run's; `env` adds variables."""
+        """Runs it to its end. The options are subprocess.run's, but `env` adds variables."""
         if "stdin" not in options:
             options.setdefault("input", "")
         command = [*map(str, wrapper), *self.command(*arguments)]
-        return subprocess.run(command, check=False, timeout=TIMEOUT_SECONDS, **self._options(options))
+        return subprocess.run(
+            command, check=False, timeout=TIMEOUT_SECONDS, **self._options(options)
+        )
 
     def start(self, *arguments, **options):
-        return subprocess.Popen(self.command(*arguments), **self._options({"stdin": subprocess.PIPE, **options}))
+        return subprocess.Popen(
+            self.command(*arguments), **self._options({"stdin": subprocess.PIPE, **options})
+        )
 
     def rows(self, sql, *arguments, **options):
         """Runs statements that must succeed, and returns the lines that they print."""
@@ -63,12 +82,50 @@ class Osmia:
         return path
 
     def files(self, folder=None):
-        """The contents of the files below a folder, or the warehouse, by name. Osmia's own are left out."""
+        """The contents of the files below a folder or the warehouse, less Osmia's own, by name."""
         folder = self.folder / (folder or self.warehouse)
-        paths = [path for path in folder.rglob("*") if path.is_file() and ".osmia" not in str(path.relative_to(folder))]
+        paths = [
+            path
+            for path in folder.rglob("*")
+            if path.is_file() and ".osmia" not in str(path.relative_to(folder))
+        ]
         return {str(path.relative_to(folder)): path.read_bytes() for path in sorted(paths)}
 
 
 @pytest.fixture
 def osmia(tmp_path):
     return Osmia(tmp_path)
+
+
+def testbed(*arguments, **options):
+    """Runs the test-bed's command, which must succeed, and returns what it prints."""
+    done = subprocess.run([TESTBED, *arguments], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="session")
+def service():
+    """Starts a server of the test-bed. Those that were not up already are stopped at the end."""
+    started = []
+
+    @functools.cache
+    def start(name):
+        if name in NEED_MICROMAMBA and not shutil.which("micromamba") and "CI" not in os.environ:
+            pytest.skip(f"the test-bed's {name} is installed by micromamba, which is missing")
+        if testbed("status", name).strip() == "down":
+            started.append(name)
+        testbed("up", name)
+
+    yield start
+    testbed("down", *reversed(started))
+
+
+@pytest.fixture(autouse=True)
+def needed_services(request, service):
+    for marker in request.node.iter_markers("needs"):
+        for name in marker.args:
+            service(name)
+
+
+testbed.__test__ = False  # pytest would take it for a test, by its name

@@ -13,8 +13,14 @@ def test_statements_come_from_each_source(osmia):
     script = osmia.write("script.hql", "SELECT ${n};\nSELECT 'b'")
     start = osmia.write("start.hql", "SET hivevar:n=1;")
     assert osmia.rows("", "-i", start, "-f", script) == ["1", "b"]
-    assert osmia.rows("", "--hivevar", "n=2", "-e", "SELECT ${n}", "-e", f"SOURCE {script};") == ["2", "2", "b"]
-    assert osmia.rows("SELECT '${hiveconf:a}', '${env:B}'", "-hiveconf", "a=x=y", env={"B": "z"}) == ["x=y\tz"]
+    assert osmia.rows("", "--hivevar", "n=2", "-e", "SELECT ${n}", "-e", f"SOURCE {script};") == [
+        "2",
+        "2",
+        "b",
+    ]
+    assert osmia.rows(
+        "SELECT '${hiveconf:a}', '${env:B}'", "-hiveconf", "a=x=y", env={"B": "z"}
+    ) == ["x=y\tz"]
     assert osmia.rows("SELECT 1; quit; SELECT 2") == ["1"]
 
 
@@ -42,7 +48,9 @@ def test_database_flag(osmia):
     assert 'did you mean "sales"?' in osmia.error("SHOW TABLES", "--database", "salez")
 
 
-@pytest.mark.parametrize("arguments", [["--nonsense"], ["-e"], ["x.hql"], ["--hivevar", "x"], ["-e", "", "-f", "x"]])
+@pytest.mark.parametrize(
+    "arguments", [["--nonsense"], ["-e"], ["x.hql"], ["--hivevar", "x"], ["-e", "", "-f", "x"]]
+)
 def test_wrong_arguments(osmia, arguments):
     result = osmia.run(*arguments)
     assert result.returncode == 2
@@ -59,7 +67,9 @@ def test_semicolons_in_quotes_and_comments(osmia):
 
 
 def test_a_script_saved_on_windows(osmia):
-    script = osmia.write("script.hql", "\ufeffSET hivevar:a=x;\r\nSELECT '${a}', hex('\r\n');\r\n-- end\r\n")
+    script = osmia.write(
+        "script.hql", "\ufeffSET hivevar:a=x;\r\nSELECT '${a}', hex('\r\n');\r\n-- end\r\n"
+    )
     assert osmia.rows("", "-f", script) == ["x\t0A"]
     assert "UTF-16" in osmia.error("", "-f", osmia.write("wide.hql", "SELECT 1".encode("utf-16")))
 
@@ -86,7 +96,9 @@ def test_an_error_shows_its_place_and_stops_the_script(osmia):
 
 
 def test_errors_can_be_ignored(osmia):
-    result = osmia.run("-S", "-e", "SET hive.cli.errors.ignore=true; SELEC 1; SOURCE missing; SELECT 2")
+    result = osmia.run(
+        "-S", "-e", "SET hive.cli.errors.ignore=true; SELEC 1; SOURCE missing; SELECT 2"
+    )
     assert (result.returncode, result.stdout, result.stderr.count("FAILED: ")) == (1, "2\n", 2)
 
 
@@ -126,7 +138,10 @@ def test_timing_and_warnings_go_to_stderr_unless_silent(osmia):
         ("CREATE TEMPORARY FUNCTION f AS 'F'", "CREATE TEMPORARY FUNCTION is not supported"),
         ("UPDATE t SET a = 1", "UPDATE is not supported"),
         ("dfs -ls /data/*", "not supported"),
-        ("CREATE TABLE t (a int) LOCATION 'ftp://host/a'", 'the file system "ftp" is not supported'),
+        (
+            "CREATE TABLE t (a int) LOCATION 'ftp://host/a'",
+            'the file system "ftp" is not supported',
+        ),
         ("CREATE TABLE t (a int) STORED BY 'x.Handler'", "not a known storage handler"),
         ("CREATE TABLE t (a int NOT NULL)", "NOT NULL constraint is not supported"),
         ("SELECT 'open", "never closed"),

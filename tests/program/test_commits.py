@@ -42,7 +42,15 @@ def state(osmia):
 def run_with_fault(osmia, call, number, fault, *arguments):
     """Has strace make the main thread's `number`th call fail or kill. None if there were fewer."""
     log = osmia.folder / "calls"
-    wrapper = ["strace", "-o", log, "-e", f"trace={call}", "-e", f"inject={call}:{fault}:when={number}"]
+    wrapper = [
+        "strace",
+        "-o",
+        log,
+        "-e",
+        f"trace={call}",
+        "-e",
+        f"inject={call}:{fault}:when={number}",
+    ]
     result = osmia.run("-S", *arguments, wrapper=wrapper, env={"ASAN_OPTIONS": "detect_leaks=0"})
     return result if log.read_text().count(f"{call}(") >= number else None
 
@@ -88,7 +96,9 @@ def test_recovery_can_itself_be_killed(model):
 
 
 def test_a_file_system_without_exchange(model):
-    assert run_with_fault(model, "renameat2", 1, "error=EINVAL", "-e", STATEMENTS[0]).returncode == 0
+    assert (
+        run_with_fault(model, "renameat2", 1, "error=EINVAL", "-e", STATEMENTS[0]).returncode == 0
+    )
     assert model.rows("SELECT * FROM u") == ["4"]
 
 
@@ -99,7 +109,13 @@ def in_parallel(osmia, scripts):
 
 def test_many_processes_make_and_fill_one_warehouse(osmia):
     create = "CREATE DATABASE IF NOT EXISTS d; CREATE TABLE IF NOT EXISTS d.t (a int) PARTITIONED BY (p int);"
-    in_parallel(osmia, [create + "".join(f"INSERT INTO d.t VALUES ({n}, {p % 3});" for p in range(10)) for n in range(6)])
+    in_parallel(
+        osmia,
+        [
+            create + "".join(f"INSERT INTO d.t VALUES ({n}, {p % 3});" for p in range(10))
+            for n in range(6)
+        ],
+    )
     assert osmia.rows("SELECT count(*), sum(a), count(DISTINCT p) FROM d.t") == ["60\t150\t3"]
 
 
@@ -111,7 +127,11 @@ def test_no_update_is_lost(osmia):
 
 def test_readers_never_see_a_mixture(osmia):
     def overwrite(value):
-        return "INSERT OVERWRITE TABLE t VALUES " + ", ".join(f"({value}, {p})" for p in range(8)) + ";"
+        return (
+            "INSERT OVERWRITE TABLE t VALUES "
+            + ", ".join(f"({value}, {p})" for p in range(8))
+            + ";"
+        )
 
     osmia.rows("CREATE TABLE t (a int) PARTITIONED BY (p int);" + overwrite(0))
     read = "SELECT count(*), max(a) - min(a) FROM t;" * 150
@@ -119,7 +139,9 @@ def test_readers_never_see_a_mixture(osmia):
     assert {row for rows in readers for row in rows} == {"8\t0"}
 
 
-@pytest.mark.parametrize("change", ["INSERT OVERWRITE TABLE t VALUES ('new')", "DROP TABLE t", "DROP TABLE t PURGE"])
+@pytest.mark.parametrize(
+    "change", ["INSERT OVERWRITE TABLE t VALUES ('new')", "DROP TABLE t", "DROP TABLE t PURGE"]
+)
 def test_a_slow_reader_keeps_its_files_or_fails(osmia, change):
     line = "x" * 99 + "\n"
     for number in range(100):
@@ -139,7 +161,9 @@ def test_a_slow_reader_keeps_its_files_or_fails(osmia, change):
 @pytest.fixture
 def endless_insert(osmia):
     osmia.write("numbers/a", "".join(f"{n}\n" for n in range(100000)))
-    osmia.rows("CREATE EXTERNAL TABLE n (a bigint) LOCATION 'numbers'; CREATE TABLE t AS SELECT 1L AS a")
+    osmia.rows(
+        "CREATE EXTERNAL TABLE n (a bigint) LOCATION 'numbers'; CREATE TABLE t AS SELECT 1L AS a"
+    )
     script = """SET hive.cli.errors.ignore=true;
         INSERT OVERWRITE TABLE t SELECT sum(x.a * y.a % z.a) FROM n x, n y, n z; DROP TABLE t"""
     with osmia.start("-S", "-e", script) as process:
@@ -162,7 +186,11 @@ def test_a_signal_cancels_and_leaves_the_table_whole(osmia, endless_insert, numb
 
 
 def test_a_writer_holds_up_only_those_who_would_change_its_table(osmia, endless_insert):
-    assert osmia.rows("SELECT * FROM t; CREATE TABLE IF NOT EXISTS t (a int); CREATE TABLE other (a int)") == ["1"]
-    assert 'table "default.t" locked' in osmia.error("SET osmia.lock.timeout.seconds=0; DROP TABLE t")
+    assert osmia.rows(
+        "SELECT * FROM t; CREATE TABLE IF NOT EXISTS t (a int); CREATE TABLE other (a int)"
+    ) == ["1"]
+    assert 'table "default.t" locked' in osmia.error(
+        "SET osmia.lock.timeout.seconds=0; DROP TABLE t"
+    )
     endless_insert.kill()
     osmia.rows("DROP TABLE t")

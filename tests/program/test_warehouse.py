@@ -40,17 +40,23 @@ def test_the_catalog_is_private_and_has_a_version(osmia):
 
 def test_a_damaged_record_is_an_error(osmia):
     osmia.rows("CREATE TABLE t (a map<int,struct<b:decimal(5,2)>>) PARTITIONED BY (p int)")
-    with closing(sqlite3.connect(osmia.warehouse / ".osmia/catalog.db", isolation_level=None)) as database:
+    with closing(
+        sqlite3.connect(osmia.warehouse / ".osmia/catalog.db", isolation_level=None)
+    ) as database:
         (record,) = database.execute("SELECT record FROM entries WHERE table_name = 't'").fetchone()
         for length in range(0, len(record), 7):
-            database.execute("UPDATE entries SET record = ? WHERE table_name = 't'", [record[:length]])
+            database.execute(
+                "UPDATE entries SET record = ? WHERE table_name = 't'", [record[:length]]
+            )
             assert "is damaged" in osmia.error("DESCRIBE t")
 
 
 def test_a_copied_warehouse_stands_alone(osmia):
     osmia.rows("CREATE TABLE t (a int) PARTITIONED BY (p int); INSERT INTO t VALUES (1, 1)")
     shutil.copytree(osmia.warehouse, osmia.folder / "copy")
-    assert osmia.rows("INSERT OVERWRITE TABLE t VALUES (2, 1); SELECT a FROM t", "--warehouse", "copy") == ["2"]
+    assert osmia.rows(
+        "INSERT OVERWRITE TABLE t VALUES (2, 1); SELECT a FROM t", "--warehouse", "copy"
+    ) == ["2"]
     assert osmia.rows("SELECT a FROM t") == ["1"]
 
 
@@ -61,7 +67,10 @@ def test_show_create_table_makes_the_same_table(osmia):
         CREATE VIEW v (one COMMENT 'x') AS SELECT c FROM t""")
     for kind, name in (("VIEW", "v"), ("TABLE", "t")):
         shown = osmia.rows(f"SHOW CREATE TABLE {name}")
-        assert osmia.rows(f"DROP {kind} {name};" + "\n".join(shown) + f";SHOW CREATE TABLE {name}") == shown
+        assert (
+            osmia.rows(f"DROP {kind} {name};" + "\n".join(shown) + f";SHOW CREATE TABLE {name}")
+            == shown
+        )
     assert r"  'field.delim'='\u0001', " in shown
 
 
@@ -75,7 +84,9 @@ def test_old_files_go_to_a_trash_that_expires(osmia):
 
 
 def test_temporary_tables_end_with_their_connection(osmia):
-    assert osmia.rows("CREATE TEMPORARY TABLE t AS SELECT 1; INSERT INTO t VALUES (2); SELECT * FROM t") == ["1", "2"]
+    assert osmia.rows(
+        "CREATE TEMPORARY TABLE t AS SELECT 1; INSERT INTO t VALUES (2); SELECT * FROM t"
+    ) == ["1", "2"]
     assert osmia.rows("SHOW TABLES") == []
     assert not list((osmia.warehouse / ".osmia/staging").iterdir())
 
@@ -97,7 +108,9 @@ def test_overwriting_keeps_hidden_files_links_and_permissions(osmia):
     for name in ("old", "sub/old", "_SUCCESS", ".old.crc", ".git/config"):
         osmia.write(f"data/{name}", "0\n")
     (osmia.folder / "link").symlink_to("data")
-    osmia.rows("CREATE EXTERNAL TABLE t (a int) LOCATION 'link'; INSERT OVERWRITE TABLE t VALUES (1)")
+    osmia.rows(
+        "CREATE EXTERNAL TABLE t (a int) LOCATION 'link'; INSERT OVERWRITE TABLE t VALUES (1)"
+    )
     assert osmia.files("data") == {".git/config": b"0\n", "000000_0": b"1\n"}
     shutil.rmtree(osmia.folder / "data/.git")
     (osmia.folder / "data").chmod(0o750)
@@ -107,13 +120,19 @@ def test_overwriting_keeps_hidden_files_links_and_permissions(osmia):
     assert (osmia.folder / "link").is_symlink()
 
 
-@pytest.mark.parametrize("folder", ["warehouse", "warehouse/d.db", "warehouse/.osmia", "home", "tmp", "work", "file", "."])
+@pytest.mark.parametrize(
+    "folder",
+    ["warehouse", "warehouse/d.db", "warehouse/.osmia", "home", "tmp", "work", "file", "."],
+)
 def test_a_directory_that_holds_more_is_not_overwritten(osmia, folder):
     osmia.rows("CREATE DATABASE d; CREATE TABLE d.t AS SELECT 1")
     for name in ("home/a", "tmp/a", "work/a", "file"):
         osmia.write(name, "kept")
     before = osmia.files(".")
-    osmia.error(f"INSERT OVERWRITE LOCAL DIRECTORY '{osmia.folder / folder}' SELECT 2", cwd=osmia.folder / "work")
+    osmia.error(
+        f"INSERT OVERWRITE LOCAL DIRECTORY '{osmia.folder / folder}' SELECT 2",
+        cwd=osmia.folder / "work",
+    )
     assert osmia.files(".") == before
 
 
@@ -125,17 +144,28 @@ def test_a_new_table_does_not_take_anothers_files(osmia):
 
 
 @pytest.mark.parametrize(
-    ("words", "count"), [("INPATH {} INTO", 1), ("INPATH {} OVERWRITE INTO", 1), ("LOCAL INPATH {} OVERWRITE INTO", 1), ("LOCAL INPATH {} INTO", 2)]
+    ("words", "count"),
+    [
+        ("INPATH {} INTO", 1),
+        ("INPATH {} OVERWRITE INTO", 1),
+        ("LOCAL INPATH {} OVERWRITE INTO", 1),
+        ("LOCAL INPATH {} INTO", 2),
+    ],
 )
 def test_loading_a_table_from_itself(osmia, words, count):
     load = words.format("'warehouse/t'")
-    assert osmia.rows(f"CREATE TABLE t AS SELECT 7; LOAD DATA {load} TABLE t; SELECT * FROM t") == ["7"] * count
+    assert (
+        osmia.rows(f"CREATE TABLE t AS SELECT 7; LOAD DATA {load} TABLE t; SELECT * FROM t")
+        == ["7"] * count
+    )
 
 
 def test_load_keeps_files_of_one_name_apart(osmia):
     for folder in "abc":
         osmia.write(f"in/{folder}/log.txt", folder)
-    osmia.rows("CREATE TABLE t (a string); LOAD DATA LOCAL INPATH 'in/[ab]' INTO TABLE t; LOAD DATA INPATH 'in/*' INTO TABLE t")
+    osmia.rows(
+        "CREATE TABLE t (a string); LOAD DATA LOCAL INPATH 'in/[ab]' INTO TABLE t; LOAD DATA INPATH 'in/*' INTO TABLE t"
+    )
     assert sorted(osmia.rows("SELECT * FROM t")) == ["a", "a", "b", "b", "c"]
     assert all(name.endswith(".txt") for name in osmia.files())
     assert osmia.files("in") == {}
@@ -174,7 +204,9 @@ def test_repair_adds_and_drops_partitions(osmia):
     for name in ("n=2", "junk"):
         shutil.rmtree(osmia.folder / "data" / name)
     assert osmia.rows("MSCK TABLE t") == ["Partitions missing from filesystem:\tt:n=2"]
-    assert osmia.rows("MSCK REPAIR TABLE t SYNC PARTITIONS; SHOW PARTITIONS t; SELECT * FROM t") == ["n=1", "5\t1"]
+    assert osmia.rows(
+        "MSCK REPAIR TABLE t SYNC PARTITIONS; SHOW PARTITIONS t; SELECT * FROM t"
+    ) == ["n=1", "5\t1"]
 
 
 def test_rows_join_a_partition_in_its_own_format(osmia):

@@ -1,0 +1,26 @@
+// Shared libraries that are opened when first needed, since linking one slows every start.
+//
+//     #define CURL_FUNCTIONS(X) X(curl_easy_init) X(curl_easy_perform)
+//     static struct { CURL_FUNCTIONS(LIBRARY_POINTER) } curl;
+//     static Library library = {.file = "libcurl.so.4", .purpose = "speaks HTTP", .hint = "...",
+//                               .names = (const char *[]){CURL_FUNCTIONS(LIBRARY_NAME) NULL},
+//                               .pointers = &curl};
+#pragma once
+
+#include "base/error.h"
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name.
+#define LIBRARY_POINTER(name) __typeof__(name) *name;
+#define LIBRARY_NAME(name) #name,
+
+typedef struct Library {
+    const char *file;
+    const char *purpose;      // ends "cannot load the library that ..."
+    const char *hint;         // how to get it
+    const char *const *names; // of its functions, ending with NULL
+    void *pointers;           // a structure with a pointer for each name, in the same order
+    bool is_loaded;
+} Library;
+
+// Any thread may call this, any number of times. The library stays until the process ends.
+MUST_CHECK bool library_load(Library *library, Error *error);
