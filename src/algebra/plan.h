@@ -36,6 +36,7 @@ typedef LIST(SortKey) SortKeyList;
 // A call of an aggregate or window function, whose arguments are columns and constants.
 typedef struct GroupCall {
     const Expression *expression;
+    const Expression *unsplit; // for one that merges a partial aggregate: the two in one step
     bool is_distinct;
     bool ignores_nulls;
     // For PLAN_WINDOW.

@@ -73,6 +73,8 @@ static void archive_order(Archive *archive, SortKeyList *order) {
 static void archive_call(QueryArchive *self, GroupCall *call) {
     Archive *archive = &self->base;
     ARCHIVE(archive, call->expression, archive_expression(self, call->expression));
+    if (archive_number(archive, call->unsplit != NULL))
+        ARCHIVE(archive, call->unsplit, archive_expression(self, call->unsplit));
     ARCHIVE_NUMBER(archive, call->is_distinct);
     ARCHIVE_NUMBER(archive, call->ignores_nulls);
     ARCHIVE_NUMBERS(archive, call->partition);

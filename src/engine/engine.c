@@ -128,16 +128,15 @@ static Limits limits_of(const Context *context) {
     return limits;
 }
 
-const atomic_bool *engine_warm(Engine *engine, const Context *context) {
+void engine_warm(Engine *engine, const Context *context) {
     if (engine->scratch_folder)
-        return &engine->is_settled;
+        return;
     engine->limits = limits_of(context);
     size_t size = strlen(context->scratch_folder) + 1;
     engine->scratch_folder = memcpy(memory_allocate(size), context->scratch_folder, size);
     engine->is_opening = pthread_create(&engine->opener, NULL, open_engine, engine) == 0;
     if (!engine->is_opening)
         open_engine(engine);
-    return &engine->is_settled;
 }
 
 static bool apply_limits(Engine *engine, Limits limits, Error *error) {

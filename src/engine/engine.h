@@ -12,8 +12,8 @@ Engine *engine_create(void);
 void engine_destroy(Engine *engine);
 // Ends the running query soon. Any thread may call it, but not a signal handler.
 void engine_interrupt(Engine *engine);
-// Starts to open the engine on another thread. The flag that it returns is set when that is done.
-const atomic_bool *engine_warm(Engine *engine, const Context *context);
+// Starts to open the engine on another thread.
+void engine_warm(Engine *engine, const Context *context);
 
 // The rows of a part of the plan that runs outside the engine, with a column for each of its
 // outputs.
@@ -31,8 +31,8 @@ typedef struct EngineQuery {
     const Query *query;
     const Plan *root;
     void *owner;
-    // Fills in a new input and is true, or is false for a node that the engine is to run.
-    bool (*input_for)(void *owner, const Plan *plan, EngineInput *input);
+    bool (*is_input)(void *owner, const Plan *plan); // else the engine is to run the node
+    EngineInput (*open_input)(void *owner, const Plan *plan);
 } EngineQuery;
 
 // An engine has one run at a time. It ends when the arena is released.

@@ -116,6 +116,24 @@ static void lower_step(Lowering *lowering, const Plan *plan) {
     }
 }
 
+// The engine splits an aggregate by itself, so where it would run both steps it gets them as one.
+static const Plan *without_partial_step(Lowering *lowering, const Plan *plan) {
+    const EngineQuery *query = &lowering->run->query;
+    Arena *arena = lowering->run->arena;
+    if (plan->kind != PLAN_AGGREGATE || plan_input(plan)->kind != PLAN_EXCHANGE)
+        return plan;
+    const Plan *partial = plan_input(plan_input(plan));
+    if (partial->kind != PLAN_AGGREGATE || !partial->is_partial ||
+        query->is_input(query->owner, partial))
+        return plan;
+    Plan *whole = arena_copy(arena, plan, sizeof *plan);
+    whole->inputs = partial->inputs;
+    whole->calls = (GroupCallList){0};
+    FOR_EACH (call, plan->calls)
+        LIST_PUSH(arena, whole->calls, {.expression = call->unsplit});
+    return whole;
+}
+
 // Halving keeps the engine's recursion shallow for a long union.
 static void lower_set_operation(Lowering *lowering, const Plan *plan, size_t first, size_t count) {
     if (count == 1) {
@@ -157,9 +175,8 @@ static void lower_input(Lowering *lowering, const Plan *plan, EngineInput input)
 static void lower_from(Lowering *lowering, const Plan *plan) {
     const EngineQuery *query = &lowering->run->query;
     Buffer *sql = lowering->sql;
-    EngineInput input;
-    if (query->input_for(query->owner, plan, &input)) {
-        lower_input(lowering, plan, input);
+    if (query->is_input(query->owner, plan)) {
+        lower_input(lowering, plan, query->open_input(query->owner, plan));
     } else if (plan->kind == PLAN_SORT || plan->kind == PLAN_EXCHANGE) {
         // Whatever needs the order asks for it with an ORDER BY of its own.
         lower_from(lowering, plan_input(plan));
@@ -170,7 +187,7 @@ static void lower_from(Lowering *lowering, const Plan *plan) {
         if (plan->input_columns.count)
             lower_set_operation(lowering, plan, 0, plan->inputs.count);
         else
-            lower_step(lowering, plan);
+            lower_step(lowering, without_partial_step(lowering, plan));
         buffer_format(sql, ") AS t%zu", lowering->table_count++);
         if (!plan->input_columns.count || !plan->defines.count)
             return;

@@ -6,8 +6,7 @@
 typedef struct CallState {
     const Call *call;
     size_t offset; // in a group's states
-    size_t argument_count;
-    Evaluator **arguments;
+    EvaluatorList arguments;
     void *scratch;
 } CallState;
 
@@ -36,7 +35,7 @@ static void start_groups(AggregateStep *step) {
     FieldList keys = {0};
     FOR_EACH (key, step->plan->keys)
         LIST_PUSH(step->group_arena, keys, step->base.query->columns.items[*key]);
-    step->groups = groups_create(step->group_arena, keys);
+    step->groups = groups_create(step->group_arena, keys, 0);
     // Without keys there is one group, even for no rows.
     step->groups.count = !keys.count;
     step->states->length = 0;
@@ -71,14 +70,11 @@ static bool add_rows(AggregateStep *step, Rows *rows, Error *error) {
         memset(numbers, 0, rows->count * sizeof *numbers);
     add_states(step);
     for (CallState *call = step->calls; call < step->calls + step->plan->calls.count; call++) {
-        const Column **arguments = ARENA_ARRAY(rows->arena, const Column *, call->argument_count);
-        for (size_t i = 0; i < call->argument_count; i++) {
-            arguments[i] = evaluate(call->arguments[i], rows, error);
-            if (!arguments[i])
-                return false;
-        }
+        Batch arguments;
+        if (!evaluate_all(call->arguments, rows, &arguments, error))
+            return false;
         Invocation invocation = prepare_call(step, call, rows, numbers, states);
-        invocation.arguments = arguments;
+        invocation.arguments = arguments.columns;
         if (!call->call->aggregate->update(&invocation, states, error))
             return false;
     }
@@ -144,11 +140,7 @@ Step *aggregate_step(Step base, const void *recipe) {
         step->calls[i] =
             (CallState){.call = call->call,
                         .offset = step->stride,
-                        .argument_count = call->operands.count,
-                        .arguments = ARENA_ARRAY(arena, Evaluator *, call->operands.count)};
-        for (size_t j = 0; j < call->operands.count; j++)
-            step->calls[i].arguments[j] =
-                evaluator_create(arena, call->operands.items[j], base.slots);
+                        .arguments = evaluators_create(arena, call->operands, base.slots)};
         step->stride += aggregate_state_stride(call->call->aggregate);
     }
     start_groups(step);

@@ -69,11 +69,13 @@ static Source *sequence_source(Executor *executor, const Plan *plan) {
                               (Supplier){.owner = sequence, .next = next_in_sequence}, 1);
 }
 
-static bool input_for(void *owner, const Plan *plan, EngineInput *input) {
+static bool is_input(void *executor, const Plan *plan) {
+    return executor_node(executor, plan)->runs_here;
+}
+
+static EngineInput open_input(void *owner, const Plan *plan) {
     Executor *executor = owner;
     Node *node = executor_node(executor, plan);
-    if (!node->runs_here)
-        return false;
     uint64_t estimated_rows = estimate_rows(executor, plan);
     Gathering gathering = node->gathering;
     // A paused stream can go on only once, and a subquery may be written out twice.
@@ -82,8 +84,7 @@ static bool input_for(void *owner, const Plan *plan, EngineInput *input) {
     if (gathering.is_complete || !gathering.stream)
         gathering =
             (Gathering){.stream = assemble_stream(executor, plan, columns_in_order(plan->outputs))};
-    *input = gathering_input(executor->arena, gathering, estimated_rows);
-    return true;
+    return gathering_input(executor->arena, gathering, estimated_rows);
 }
 
 typedef struct EngineRows {
@@ -100,7 +101,7 @@ static void interrupt_engine(void *owner) {
 }
 
 static Source *engine_source(Executor *executor, const Plan *plan) {
-    EngineQuery query = {executor->context, executor->query, plan, executor, input_for};
+    EngineQuery query = {executor->context, executor->query, plan, executor, is_input, open_input};
     EngineRun *run = engine_run(executor->engine, &query, executor->arena, executor->error);
     if (!run)
         return NULL;
@@ -131,43 +132,56 @@ static bool is_stage(const Node *node) {
            kind != PLAN_UNION;
 }
 
-static Stage stage_of(const Node *node) {
+static void add_own_stages(Arena *arena, const Node *node, StageList *stages) {
     static StepMaker *const makers[PLAN_KIND_COUNT] = {
         [PLAN_FILTER] = filter_step,     [PLAN_PROJECT] = project_step,
         [PLAN_GENERATE] = generate_step, [PLAN_AGGREGATE] = aggregate_step,
         [PLAN_SORT] = sort_step,
     };
-    return (Stage){makers[node->plan->kind], node->plan, node->plan->defines, !node->is_streaming};
+    const Plan *plan = node->plan;
+    if (makers[plan->kind])
+        LIST_PUSH(arena, *stages, {makers[plan->kind], plan, plan->defines, !node->is_streaming});
+    if (plan->kind != PLAN_JOIN)
+        return;
+    LIST_PUSH(arena, *stages,
+              {.make = hash_join_step, .recipe = node->join, .defines = node->join->columns});
+    LIST_PUSH(arena, *stages,
+              {.make = filter_step,
+               .recipe = ARENA_MAKE(arena, Plan, .kind = PLAN_FILTER,
+                                    .expressions = node->join->keys.rest)});
 }
 
-// Adds the stages from the source up to `node`. A key filter goes as early as its column allows,
-// though after the conditions there, which are usually cheaper.
-static Source *add_stages(Executor *executor, const Node *node, const Node *top,
-                          bool filter_follows, StageList *stages, ColumnSet *filtered) {
+// Adds the stages from the source up to `node`. A key filter goes below a projection whenever its
+// column does, so that it comes before the columns are decoded, but after a scan's conditions.
+static Source *add_stages(Executor *executor, const Node *node, KeyFilterList from_above,
+                          StageList *stages) {
     Arena *arena = executor->arena;
-    Source *source = is_stage(node)
-                         ? add_stages(executor, executor_node(executor, plan_input(node->plan)),
-                                      top, node->plan->kind == PLAN_FILTER, stages, filtered)
-                         : source_of(executor, node);
-    if (is_stage(node) && node->plan->kind != PLAN_EXCHANGE)
-        LIST_PUSH(arena, *stages, stage_of(node));
-    if (filter_follows || !top->key_filters.count)
-        return source;
-    FOR_EACH (filter, top->key_filters) {
-        if (column_set_has(&node->plan->outputs, (*filter)->column) &&
-            !column_set_has(filtered, (*filter)->column))
-            LIST_PUSH(arena, *stages, {.make = key_filter_step, .recipe = *filter});
+    const Plan *plan = node->plan;
+    const Plan *input =
+        is_stage(node) ? plan->inputs.items[node->join && !node->join->held_side] : NULL;
+    KeyFilterList parts[2] = {{0}}; // for here, and for below
+    for (size_t i = 0;
+         i < from_above.count + (node->gathering.is_complete ? 0 : node->key_filters.count); i++) {
+        const KeyFilter *filter = i < from_above.count
+                                      ? from_above.items[i]
+                                      : node->key_filters.items[i - from_above.count];
+        bool goes_below = input && (plan->kind == PLAN_PROJECT || plan->kind == PLAN_GENERATE) &&
+                          column_set_has(&input->outputs, filter->column);
+        LIST_PUSH(arena, parts[goes_below], filter);
     }
-    *filtered = column_set_union(arena, filtered, &node->plan->outputs);
+    Source *source = input ? add_stages(executor, executor_node(executor, input), parts[1], stages)
+                           : source_of(executor, node);
+    if (input)
+        add_own_stages(arena, node, stages);
+    FOR_EACH (filter, parts[0])
+        LIST_PUSH(arena, *stages, {.make = key_filter_step, .recipe = *filter});
     return source;
 }
 
 Stream *assemble_stream(Executor *executor, const Plan *plan, IndexList outputs) {
-    Node top = *executor_node(executor, plan);
-    if (top.gathering.is_complete)
-        top.key_filters.count = 0;
     StageList stages = {0};
-    Source *source = add_stages(executor, &top, &top, false, &stages, &(ColumnSet){0});
+    Source *source =
+        add_stages(executor, executor_node(executor, plan), (KeyFilterList){0}, &stages);
     return source ? stream_create(executor->arena, executor->context, executor->query, source,
                                   stages, outputs)
                   : NULL;

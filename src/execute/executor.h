@@ -2,6 +2,7 @@
 #pragma once
 
 #include "execute/gather.h"
+#include "execute/hash_join.h"
 #include "execute/key_filter.h"
 
 // What is known at run time about one node of the plan.
@@ -11,7 +12,8 @@ typedef struct Node {
     bool is_placed;
     bool runs_here;      // with all that is below it
     Gathering gathering; // its stream is NULL unless some of the node's rows are in hand
-    LIST(const KeyFilter *) key_filters;
+    KeyFilterList key_filters;
+    const HashJoin *join; // for a join that runs here
 } Node;
 
 typedef struct Executor {
@@ -30,15 +32,16 @@ typedef struct Executor {
 // Decides where each node runs. It runs the small parts at the bottom to find out.
 MUST_CHECK bool place_plan(Executor *executor, const Plan *root);
 Node *executor_node(const Executor *executor, const Plan *plan);
-MUST_CHECK bool gather_node(Executor *executor, Node *node, size_t most_rows,
-                            const atomic_bool *stop);
+MUST_CHECK bool gather_node(Executor *executor, Node *node, size_t most_rows);
 uint64_t estimate_rows(const Executor *executor, const Plan *plan);
 
-// join_inputs.c
+// join_placement.c
 
+// Whether the join could run here, if one of its sides proves small.
+bool join_may_run_here(const Executor *executor, const Plan *join);
 // Reads the inputs of a tree of joins, smallest first, and filters each by the keys of those
-// before.
-MUST_CHECK bool prepare_join_inputs(Executor *executor, const Plan *join);
+// before. Then decides which of the joins run here.
+MUST_CHECK bool place_joins(Executor *executor, const Plan *top);
 
 // assembly.c
 

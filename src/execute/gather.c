@@ -37,7 +37,7 @@ static Verdict keep_batch(void *owner, size_t number, const Batch *batch, UNUSED
     const GatherLimits *limits = &gatherer->limits;
     bool is_full =
         gatherer->row_count > limits->most_rows || gatherer->size_bytes > limits->most_bytes;
-    return is_full || (limits->stop && *limits->stop) ? VERDICT_PAUSE : VERDICT_GO_ON;
+    return is_full ? VERDICT_PAUSE : VERDICT_GO_ON;
 }
 
 static int compare_pieces(const void *left, const void *right) {

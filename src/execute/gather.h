@@ -17,7 +17,7 @@ typedef struct Gathering {
 typedef struct GatherLimits {
     size_t most_rows;
     size_t most_bytes;
-    const atomic_bool *stop; // may be NULL
+
 } GatherLimits;
 
 MUST_CHECK bool gather(Arena *arena, Stream *stream, GatherLimits limits, Gathering *gathering,

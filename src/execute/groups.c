@@ -14,16 +14,7 @@ typedef struct GroupSlot {
     uint32_t number_plus_one;
 } GroupSlot;
 
-Groups groups_create(Arena *arena, FieldList keys) {
-    Groups groups = {
-        .arena = arena, .key_count = keys.count, .keys = ARENA_ARRAY(arena, Column *, keys.count)};
-    for (size_t i = 0; i < keys.count; i++)
-        groups.keys[i] = column_create(arena, keys.items[i].type, 0);
-    groups_reserve(&groups, 1);
-    return groups;
-}
-
-void groups_reserve(Groups *groups, size_t count) {
+static void groups_reserve(Groups *groups, size_t count) {
     size_t slot_count = max_size(groups->slot_count, FIRST_SLOT_COUNT);
     if (groups->slot_count >= 2 * (groups->count + count))
         return;
@@ -41,6 +32,18 @@ void groups_reserve(Groups *groups, size_t count) {
     }
     groups->slots = slots;
     groups->slot_count = slot_count;
+}
+
+Groups groups_create(Arena *arena, FieldList keys, size_t expected_count) {
+    Groups groups = {
+        .arena = arena, .key_count = keys.count, .keys = ARENA_ARRAY(arena, Column *, keys.count)};
+    for (size_t i = 0; i < keys.count; i++) {
+        bool is_flat = !type_is_nested(keys.items[i].type);
+        groups.keys[i] = column_create(arena, keys.items[i].type, is_flat ? expected_count : 0);
+        groups.keys[i]->count = 0;
+    }
+    groups_reserve(&groups, max_size(expected_count, 1));
+    return groups;
 }
 
 static void add_keys(Groups *groups, const Batch *keys, Selection rows) {

@@ -12,11 +12,10 @@ typedef struct Groups {
     size_t slot_count;
 } Groups;
 
-Groups groups_create(Arena *arena, FieldList keys);
+// Starts with room for `expected_count` groups.
+Groups groups_create(Arena *arena, FieldList keys, size_t expected_count);
 // Gives each row the number of its group, and adds the groups that are new.
 void groups_assign(Groups *groups, const Batch *keys, uint32_t *numbers);
-// Makes room for that many more groups at once.
-void groups_reserve(Groups *groups, size_t count);
 
 #define NO_GROUP UINT32_MAX
 

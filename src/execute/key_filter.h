@@ -10,6 +10,8 @@ typedef struct KeyFilter {
     size_t word_mask;
 } KeyFilter;
 
+typedef LIST(const KeyFilter *) KeyFilterList;
+
 // The keys are the column at `place` in each batch.
 KeyFilter *key_filter_create(Arena *arena, ColumnId column, BatchList batches, size_t place);
 

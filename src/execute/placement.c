@@ -26,8 +26,12 @@ uint64_t estimate_rows(const Executor *executor, const Plan *plan) {
         rows = plan->scan->estimated_rows ? plan->scan->estimated_rows : UNKNOWN_ROW_COUNT;
     FOR_EACH (batch, plan->batches)
         rows += batch->row_count;
-    FOR_EACH (input, plan->inputs)
-        rows += estimate_rows(executor, *input);
+    FOR_EACH (input, plan->inputs) {
+        uint64_t input_rows = estimate_rows(executor, *input);
+        rows = plan->kind == PLAN_UNION ? rows + input_rows : max_size(rows, input_rows);
+    }
+    if (plan->kind == PLAN_AGGREGATE)
+        rows = plan->keys.count ? rows / 4 : 1;
     if (plan->kind == PLAN_FILTER)
         rows /= 1 + 2 * min_size(plan->expressions.count, 3);
     if (plan->kind == PLAN_LIMIT)
@@ -35,9 +39,9 @@ uint64_t estimate_rows(const Executor *executor, const Plan *plan) {
     return max_size(rows, gathering->row_count);
 }
 
-bool gather_node(Executor *executor, Node *node, size_t most_rows, const atomic_bool *stop) {
+bool gather_node(Executor *executor, Node *node, size_t most_rows) {
     Stream *stream = assemble_stream(executor, node->plan, columns_in_order(node->plan->outputs));
-    GatherLimits limits = {most_rows, min_size(executor->spare_bytes / 2, (size_t)64 << 20), stop};
+    GatherLimits limits = {most_rows, min_size(executor->spare_bytes / 2, (size_t)128 << 20)};
     if (!gather(executor->arena, stream, limits, &node->gathering, executor->error))
         return false;
     executor->spare_bytes -= min_size(executor->spare_bytes, node->gathering.size_bytes);
@@ -78,7 +82,7 @@ static bool add_nodes(Executor *executor, const Plan *plan) {
     Node *node = ARENA_MAKE(executor->arena, Node, .plan = plan,
                             .is_streaming = is_streaming(executor->arena, plan));
     map_put(executor->arena, &executor->nodes, key_of(&plan), node);
-    if (always_needs_engine(node))
+    if (plan->kind == PLAN_JOIN ? !join_may_run_here(executor, plan) : always_needs_engine(node))
         engine_warm(executor->engine, executor->context);
     FOR_EACH (input, plan->inputs)
         add_nodes(executor, *input);
@@ -108,14 +112,14 @@ static bool place(Executor *executor, const Plan *plan, bool is_under_join) {
     if (!plan_visit_subqueries(plan, place_subquery, executor))
         return false;
     if (plan->kind == PLAN_JOIN && !is_under_join && executor->may_gather)
-        return prepare_join_inputs(executor, plan);
+        return place_joins(executor, plan);
     if (!inputs_run_here || always_needs_engine(node))
         return true;
     node->runs_here = node->is_streaming || !works_in_memory(plan);
     if (node->runs_here || !executor->may_gather)
         return true;
     Node *input = executor_node(executor, plan_input(plan));
-    if (!gather_node(executor, input, plan->kind == PLAN_SORT ? MOST_SORTED_ROWS : SIZE_MAX, NULL))
+    if (!gather_node(executor, input, plan->kind == PLAN_SORT ? MOST_SORTED_ROWS : SIZE_MAX))
         return false;
     node->runs_here = input->gathering.is_complete;
     return true;

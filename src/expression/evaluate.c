@@ -229,3 +229,22 @@ const Column *evaluate(Evaluator *evaluator, Rows *rows, Error *error) {
         return NULL;
     }
 }
+
+EvaluatorList evaluators_create(Arena *arena, ExpressionList expressions, const ColumnSet *slots) {
+    EvaluatorList evaluators = {0};
+    size_t constant_count = 0;
+    FOR_EACH (expression, expressions)
+        LIST_PUSH(arena, evaluators, create(arena, *expression, slots, &constant_count));
+    return evaluators;
+}
+
+bool evaluate_all(EvaluatorList evaluators, Rows *rows, Batch *results, Error *error) {
+    *results = (Batch){rows->count, evaluators.count,
+                       ARENA_ARRAY(rows->arena, const Column *, evaluators.count)};
+    for (size_t i = 0; i < evaluators.count; i++) {
+        results->columns[i] = evaluate(evaluators.items[i], rows, error);
+        if (!results->columns[i])
+            return false;
+    }
+    return true;
+}

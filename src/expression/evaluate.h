@@ -11,3 +11,9 @@ typedef struct Evaluator Evaluator;
 Evaluator *evaluator_create(Arena *arena, const Expression *expression, const ColumnSet *slots);
 // The result lasts as long as the rows' arena, or until the evaluator next runs.
 const Column *evaluate(Evaluator *evaluator, Rows *rows, Error *error);
+
+typedef LIST(Evaluator *) EvaluatorList;
+
+EvaluatorList evaluators_create(Arena *arena, ExpressionList expressions, const ColumnSet *slots);
+// A column for each evaluator.
+MUST_CHECK bool evaluate_all(EvaluatorList evaluators, Rows *rows, Batch *results, Error *error);

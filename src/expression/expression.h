@@ -30,6 +30,7 @@ typedef struct Subquery {
     IndexList columns;       // of its result
     ColumnSet outer_columns; // those of enclosing queries that it reads
     const char *comparison;  // for EXPRESSION_ANY
+    size_t use_count;        // in the query, once the planner has counted
     bool is_planned;
 } Subquery;
 

@@ -21,8 +21,7 @@ Rows *rows_keep(Rows *rows, Selection kept) {
     return part;
 }
 
-// `inner` chooses among the rows that `outer` chose.
-static const uint32_t *compose(Arena *arena, const uint32_t *outer, Selection inner) {
+const uint32_t *selection_compose(Arena *arena, const uint32_t *outer, Selection inner) {
     if (!outer || !inner.indexes)
         return outer ? outer : inner.indexes;
     uint32_t *indexes = arena_allocate(arena, inner.count * sizeof *indexes);
@@ -35,7 +34,7 @@ static const Column *make_column(Rows *rows, size_t slot, Error *error) {
     Selection wanted = {.count = rows->count};
     Rows *source = rows;
     while (source->parent && !source->columns[slot]) {
-        wanted.indexes = compose(rows->arena, source->parent_rows, wanted);
+        wanted.indexes = selection_compose(rows->arena, source->parent_rows, wanted);
         if (source->parent_is_still_used && !rows_column(source->parent, slot, error))
             return NULL;
         source = source->parent;

@@ -32,5 +32,7 @@ Rows *rows_borrow(Rows *rows, Selection borrowed, Arena *arena);
 
 const Column *rows_column(Rows *rows, size_t slot, Error *error);
 
+// The indexes of the rows that `inner` chooses among those at `outer`, which may be NULL for all.
+const uint32_t *selection_compose(Arena *arena, const uint32_t *outer, Selection inner);
 // The rows of a BOOLEAN column that are true.
 Selection selection_of_true(Arena *arena, const Column *condition, size_t row_count);

@@ -10,7 +10,7 @@ enum {
 static bool is_scanning(const Plan *plan) {
     while (plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT || plan->kind == PLAN_GENERATE)
         plan = plan_input(plan);
-    return plan->kind == PLAN_SCAN || plan->kind == PLAN_UNION;
+    return plan->kind == PLAN_SCAN || plan->kind == PLAN_UNION || plan->kind == PLAN_JOIN;
 }
 
 static bool can_split(const Plan *aggregate) {
@@ -27,6 +27,7 @@ static bool split_aggregate(Planner *planner, Plan *whole) {
     FOR_EACH (call, whole->calls) {
         const Aggregate *aggregate = call->expression->call->aggregate;
         const Expression *part = call->expression;
+        call->unsplit = call->expression;
         if (aggregate->partial_function)
             part = expression_call_named(planner->context, arena, aggregate->partial_function,
                                          part->operands, planner->error);

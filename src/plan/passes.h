@@ -21,6 +21,12 @@ MUST_CHECK bool add_partial_steps(Planner *planner, Plan *plan);
 // Prunes partitions, and has each scan's handler make its splits.
 MUST_CHECK bool plan_scans(Planner *planner, Plan *plan);
 
+// subquery_joins.c
+
+void count_subquery_uses(const Plan *plan);
+// As plan_filter, with joins in place of the subqueries that allow it.
+Plan *filter_with_joins(Planner *planner, Plan *input, ExpressionList conditions);
+
 // conditions.c
 
 // The part of a condition that speaks only of `columns`: it holds wherever the condition does.

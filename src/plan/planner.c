@@ -43,6 +43,7 @@ static bool read_back(const Context *context, Query *query, Error *error) {
 
 bool plan_query(const Context *context, const TableSource *tables, Query *query, Error *error) {
     Planner planner = {context, tables, query, query->arena, error};
+    count_subquery_uses(query->root);
     if (!plan_tree(&planner, &query->root, query_output_columns(query), true))
         return false;
     return !properties_flag(context->settings, "osmia.plan.serialize", false) ||

@@ -46,8 +46,8 @@ static Plan *push_through_filter(Planner *planner, Plan *filter, ExpressionList 
         add_factored(planner->arena, *condition, &own);
     Parting parting = part(planner->arena, own, &plan_input(filter)->outputs);
     add_all(planner->arena, &parting.going, conditions);
-    return plan_filter(planner->arena, push(planner, plan_input(filter), parting.going),
-                       parting.staying);
+    return filter_with_joins(planner, push(planner, plan_input(filter), parting.going),
+                             parting.staying);
 }
 
 static Plan *push_through_project(Planner *planner, Plan *project, ExpressionList conditions) {

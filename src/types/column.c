@@ -99,18 +99,24 @@ void column_set_from(Column *column, size_t row, const Column *source, size_t so
     for (size_t i = 0; i < rows.count; i++) \
     ((Value *)column->values)[rows.indexes[i]] = ((const Value *)source->values)[i]
 
-void column_scatter(Column *column, Selection rows, const Column *source) {
-    bool is_plain = rows.indexes && !source->validity && column->type->layout <= LAYOUT_REAL;
-    size_t width = is_plain ? column->type->width_bytes : 0;
+void column_scatter_shared(Column *column, Selection rows, const Column *source) {
+    size_t width = rows.indexes && !type_is_nested(column->type) ? column->type->width_bytes : 0;
     if (width == 4)
         SCATTER(uint32_t);
     else if (width == 8)
         SCATTER(uint64_t);
     else if (width == 16)
-        SCATTER(Int128);
-    else
-        for (size_t i = 0; i < rows.count; i++)
+        SCATTER(StringView);
+    for (size_t i = 0; i < rows.count && (width < 4 || source->validity); i++) {
+        if (width < 4 || column_is_null(source, i))
             column_set_from(column, selection_row(rows, i), source, i);
+    }
+}
+
+void column_scatter(Column *column, Selection rows, const Column *source) {
+    if (source->type->layout == LAYOUT_STRING)
+        source = batch_copy(column->arena, &(Batch){rows.count, 1, &source}).columns[0];
+    column_scatter_shared(column, rows, source);
 }
 
 #define GATHER(Value)                       \

@@ -154,6 +154,8 @@ size_t column_set_list(Column *column, size_t row, size_t length);
 void column_set_from(Column *column, size_t row, const Column *source, size_t source_row);
 // Sets the selected rows to the rows of `source`, one for one, in the same way.
 void column_scatter(Column *column, Selection rows, const Column *source);
+// The same, but a string may go on pointing into `source`.
+void column_scatter_shared(Column *column, Selection rows, const Column *source);
 // Adds the selected rows of `source` in the same way.
 void column_append(Column *column, const Column *source, Selection rows);
 

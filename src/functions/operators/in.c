@@ -88,6 +88,7 @@ static bool bind_in(Call *call, Error *error) {
     }
     call->data = candidates;
     call->needs_only_first_argument = true;
+    call->needs_only_first_argument = true;
     return call_returns(call, type_of(TYPE_BOOLEAN), look_up);
 }
 
