@@ -16,7 +16,7 @@ BENCH_PYTHON = $(BUILD)/python-bench
 WITH_HBASE = tests/testbed/testbed with hbase --
 PYTEST = env OSMIA=$(BUILD)/osmia OSMIA_SANITIZED=$(BUILD)/sanitize/osmia $(TEST_PYTHON)/bin/pytest -q
 
-.PHONY: all sanitized packages install demo demo-hbase test check lint format bench clean
+.PHONY: all sanitized packages install demo demo-hbase test check lint format docs bench clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -56,6 +56,10 @@ format: $(TEST_PYTHON)/installed
 	@scripts/install-packages lint
 	@find src include tests/unit -name '*.c' -o -name '*.cc' -o -name '*.h' | xargs clang-format-19 -i
 	@$(TEST_PYTHON)/bin/ruff format --quiet
+
+# The pages that are made from the program's own tables.
+docs: all
+	scripts/list-functions $(BUILD)/osmia >docs/functions.md
 
 bench: all $(BENCH_PYTHON)/installed
 	@scripts/install-packages hbase

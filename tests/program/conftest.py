@@ -14,6 +14,15 @@ SANITIZED = Path(os.environ.get("OSMIA_SANITIZED", ROOT / "build/sanitize/osmia"
 TESTBED = ROOT / "tests" / "testbed" / "testbed"
 NEED_MICROMAMBA = ("hive", "hive3", "s3")
 TIMEOUT_SECONDS = 120
+# No test may reach AWS itself, or the machine's instance role.
+AWS = {
+    "AWS_ACCESS_KEY_ID": "testbed",
+    "AWS_SECRET_ACCESS_KEY": "testbed-secret",
+    "AWS_REGION": "us-east-1",
+    "AWS_ENDPOINT_URL_DYNAMODB": "http://127.0.0.1:4567",
+    "AWS_ENDPOINT_URL_S3": "http://127.0.0.1:9000",
+    "AWS_EC2_METADATA_DISABLED": "true",
+}
 
 
 class Osmia:
@@ -27,7 +36,8 @@ class Osmia:
         for made in (self.home, self.temporary):
             made.mkdir(parents=True)
         self.environment = {
-            **os.environ,
+            **{name: value for name, value in os.environ.items() if not name.startswith("AWS_")},
+            **AWS,
             "HOME": str(self.home),
             "TMPDIR": str(self.temporary),
             "TZ": "UTC",

@@ -1,4 +1,4 @@
-"""Statements are all or nothing: beside other processes, under Ctrl-C, and when calls fail or kill."""
+"""Statements are all or nothing: beside other processes, under Ctrl-C, and when calls fail."""
 
 import itertools
 import shutil
@@ -108,7 +108,8 @@ def in_parallel(osmia, scripts):
 
 
 def test_many_processes_make_and_fill_one_warehouse(osmia):
-    create = "CREATE DATABASE IF NOT EXISTS d; CREATE TABLE IF NOT EXISTS d.t (a int) PARTITIONED BY (p int);"
+    create = """CREATE DATABASE IF NOT EXISTS d;
+        CREATE TABLE IF NOT EXISTS d.t (a int) PARTITIONED BY (p int);"""
     in_parallel(
         osmia,
         [

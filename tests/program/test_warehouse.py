@@ -61,9 +61,11 @@ def test_a_copied_warehouse_stands_alone(osmia):
 
 
 def test_show_create_table_makes_the_same_table(osmia):
-    osmia.rows(r"""CREATE EXTERNAL TABLE t (`a``b` map<int,struct<`from`:char(2)>> COMMENT 'it\'s\n', c decimal(5,2))
+    osmia.rows(r"""CREATE EXTERNAL TABLE t
+        (`a``b` map<int,struct<`from`:char(2)>> COMMENT 'it\'s\n', c decimal(5,2))
         COMMENT 'a;b' PARTITIONED BY (p date) CLUSTERED BY (c) SORTED BY (c DESC) INTO 4 BUCKETS
-        ROW FORMAT DELIMITED FIELDS TERMINATED BY '\001' ESCAPED BY '\\' TBLPROPERTIES ('k' = '\000');
+        ROW FORMAT DELIMITED FIELDS TERMINATED BY '\001' ESCAPED BY '\\'
+        TBLPROPERTIES ('k' = '\000');
         CREATE VIEW v (one COMMENT 'x') AS SELECT c FROM t""")
     for kind, name in (("VIEW", "v"), ("TABLE", "t")):
         shown = osmia.rows(f"SHOW CREATE TABLE {name}")
@@ -75,8 +77,9 @@ def test_show_create_table_makes_the_same_table(osmia):
 
 
 def test_old_files_go_to_a_trash_that_expires(osmia):
-    osmia.rows("""CREATE TABLE t AS SELECT 1 AS a; INSERT OVERWRITE TABLE t SELECT 2; TRUNCATE TABLE t;
-        INSERT INTO t VALUES (3); DROP TABLE t; CREATE TABLE t AS SELECT 4; DROP TABLE t PURGE""")
+    osmia.rows("""CREATE TABLE t AS SELECT 1 AS a; INSERT OVERWRITE TABLE t SELECT 2;
+        TRUNCATE TABLE t; INSERT INTO t VALUES (3); DROP TABLE t;
+        CREATE TABLE t AS SELECT 4; DROP TABLE t PURGE""")
     assert trashed(osmia) == [b"1\n", b"2\n", b"3\n"]
     osmia.write("warehouse/.osmia/trash/2020-01-01T00Z/x/old", "old")
     osmia.rows("CREATE TABLE t (a int)")
@@ -97,7 +100,8 @@ def test_dropping_keeps_what_is_not_the_tables(osmia):
         CREATE EXTERNAL TABLE inner_table LOCATION 'warehouse/d.db/outer_table/x/y' AS SELECT 2;
         CREATE EXTERNAL TABLE default.shared LOCATION 'data' AS SELECT 3;
         CREATE TABLE sharer (a int) LOCATION 'data';
-        CREATE TABLE parts (a int) PARTITIONED BY (p int); ALTER TABLE parts ADD PARTITION (p = 1) LOCATION '${system:user.dir}/data';
+        CREATE TABLE parts (a int) PARTITIONED BY (p int);
+        ALTER TABLE parts ADD PARTITION (p = 1) LOCATION '${system:user.dir}/data';
         CREATE TABLE everything (a int) LOCATION '.';
         DROP DATABASE d CASCADE""")
     assert osmia.files() == {"d.db/outer_table/x/y/000000_0": b"2\n"}
@@ -164,7 +168,8 @@ def test_load_keeps_files_of_one_name_apart(osmia):
     for folder in "abc":
         osmia.write(f"in/{folder}/log.txt", folder)
     osmia.rows(
-        "CREATE TABLE t (a string); LOAD DATA LOCAL INPATH 'in/[ab]' INTO TABLE t; LOAD DATA INPATH 'in/*' INTO TABLE t"
+        "CREATE TABLE t (a string); LOAD DATA LOCAL INPATH 'in/[ab]' INTO TABLE t;"
+        " LOAD DATA INPATH 'in/*' INTO TABLE t"
     )
     assert sorted(osmia.rows("SELECT * FROM t")) == ["a", "a", "b", "b", "c"]
     assert all(name.endswith(".txt") for name in osmia.files())
@@ -185,9 +190,11 @@ def test_tables_on_another_volume(osmia):
         other = Path(name)
         assert os.stat(other).st_dev != os.stat(osmia.folder).st_dev
         osmia.write("moved.txt", "3\n")
-        rows = osmia.rows(f"""CREATE TABLE t LOCATION '{other}/t' AS SELECT 1; INSERT OVERWRITE TABLE t VALUES (2);
+        rows = osmia.rows(f"""CREATE TABLE t LOCATION '{other}/t' AS SELECT 1;
+            INSERT OVERWRITE TABLE t VALUES (2);
             LOAD DATA INPATH 'moved.txt' INTO TABLE t; SELECT * FROM t;
-            CREATE TABLE p (a int) PARTITIONED BY (n int); ALTER TABLE p ADD PARTITION (n = 1) LOCATION '{other}/p';
+            CREATE TABLE p (a int) PARTITIONED BY (n int);
+            ALTER TABLE p ADD PARTITION (n = 1) LOCATION '{other}/p';
             INSERT INTO p VALUES (4, 1); DROP TABLE t""")
         assert rows == ["2", "3"]
         assert osmia.files(other) == {"p/000000_0": b"4\n"}
@@ -210,7 +217,9 @@ def test_repair_adds_and_drops_partitions(osmia):
 
 
 def test_rows_join_a_partition_in_its_own_format(osmia):
-    osmia.rows("""CREATE TABLE t (a int, b int) PARTITIONED BY (n int); INSERT INTO t VALUES (1, 2, 0);
-        ALTER TABLE t SET SERDEPROPERTIES ('field.delim' = '|'); INSERT INTO t PARTITION (n = 0) VALUES (3, 4)""")
+    osmia.rows("""CREATE TABLE t (a int, b int) PARTITIONED BY (n int);
+        INSERT INTO t VALUES (1, 2, 0);
+        ALTER TABLE t SET SERDEPROPERTIES ('field.delim' = '|');
+        INSERT INTO t PARTITION (n = 0) VALUES (3, 4)""")
     assert "another format" in osmia.error("INSERT INTO t VALUES (5, 6, 0)")
     assert osmia.rows("SELECT a, b FROM t") == ["1\t2", "3\t4"]
