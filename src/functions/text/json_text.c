@@ -103,29 +103,13 @@ const JsonNode *json_parse(JsonParser *parser, Bytes text, Buffer *room) {
     return json_parse_strictly(parser, buffer_bytes(room));
 }
 
-static void append_quoted(Buffer *buffer, Bytes text) {
-    static const char escaped[] = "\"\\\b\f\n\r\t";
-    buffer_append_byte(buffer, '"');
-    for (size_t i = 0; i < text.length; i++) {
-        char byte = text.data[i];
-        const char *escape = memchr(escaped, byte, sizeof escaped - 1);
-        if (escape)
-            buffer_format(buffer, "\\%c", "\"\\bfnrt"[escape - escaped]);
-        else if ((uint8_t)byte < ' ')
-            buffer_format(buffer, "\\u%04X", byte);
-        else
-            buffer_append_byte(buffer, byte);
-    }
-    buffer_append_byte(buffer, '"');
-}
-
 static void append_children(Buffer *buffer, const JsonNode *node) {
     buffer_append_byte(buffer, node->kind == JSON_OBJECT ? '{' : '[');
     FOR_EACH_JSON_CHILD (child, node) {
         if (child != node + 1)
             buffer_append_byte(buffer, ',');
         if (node->kind == JSON_OBJECT) {
-            append_quoted(buffer, child->key);
+            json_append_quoted(buffer, child->key);
             buffer_append_byte(buffer, ':');
         }
         json_append(buffer, child);
@@ -158,7 +142,7 @@ void json_append_bare(Buffer *buffer, const JsonNode *node) {
 
 void json_append(Buffer *buffer, const JsonNode *node) {
     if (node->kind == JSON_STRING && !is_long_integer(node))
-        append_quoted(buffer, node->text);
+        json_append_quoted(buffer, node->text);
     else
         json_append_bare(buffer, node);
 }

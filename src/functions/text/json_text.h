@@ -1,7 +1,7 @@
 // JSON as Hive's functions read and write it.
 #pragma once
 
-#include "functions/text/json_tree.h"
+#include "codec/json_tree.h"
 
 // Also takes what Hive does: control characters and unknown escapes in strings, integers of any
 // length, and anything after the end. `room` is overwritten. NULL unless it is an object or array.

@@ -1,5 +1,5 @@
 extern "C" {
-#include "functions/text/json_tree.h"
+#include "codec/json_tree.h"
 }
 
 #include <simdjson.h>

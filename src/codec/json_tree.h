@@ -38,3 +38,14 @@ typedef struct JsonParser JsonParser;
 JsonParser *json_parser_create(Arena *arena);
 // The root, which lasts until the next parse. NULL if the text is not strictly JSON.
 const JsonNode *json_parse_strictly(JsonParser *parser, Bytes text);
+
+// These take NULL, and nodes of any kind, so that a path can be followed with one check at its end.
+const JsonNode *json_member(const JsonNode *object, const char *key);
+// Empty unless the node is a string.
+Bytes json_string(const JsonNode *node);
+// Zero unless the node is a number.
+double json_number(const JsonNode *node);
+size_t json_child_count(const JsonNode *node);
+
+// In quotes, with what JSON requires escaped.
+void json_append_quoted(Buffer *buffer, Bytes text);
