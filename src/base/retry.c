@@ -36,7 +36,7 @@ bool deadline_sleep(Deadline deadline, Error *error) {
     return false;
 }
 
-bool retry_wait(Retry *retry, int64_t patience_ms, Error *error) {
+bool retry_schedule(Retry *retry, int64_t patience_ms, int64_t *until_ms, Error *error) {
     int64_t now_ms = monotonic_ms();
     if (!retry->failure_count++)
         retry->first_failure_ms = now_ms;
@@ -52,6 +52,12 @@ bool retry_wait(Retry *retry, int64_t patience_ms, Error *error) {
     // The clock's last digits spread out clients that failed together.
     int64_t pause_ms = retry->pause_ms / 2 + monotonic_ns() % (retry->pause_ms / 2 + 1);
     retry->pause_ms = smaller(retry->pause_ms * 2, retry->longest_pause_ms);
-    int64_t until_ms = now_ms + smaller(pause_ms, patience_ms - spent_ms);
-    return deadline_sleep((Deadline){retry->context, until_ms}, error);
+    *until_ms = now_ms + smaller(pause_ms, patience_ms - spent_ms);
+    return true;
+}
+
+bool retry_wait(Retry *retry, int64_t patience_ms, Error *error) {
+    int64_t until_ms;
+    return retry_schedule(retry, patience_ms, &until_ms, error) &&
+           deadline_sleep((Deadline){retry->context, until_ms}, error);
 }

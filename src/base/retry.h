@@ -41,3 +41,5 @@ static inline Retry retry_start(const Context *context, int64_t first_pause_ms,
 // Pauses, about twice as long each time. `error` holds why the attempt failed. False if the
 // statement is cancelled or the first failure was `patience_ms` ago, which is added to the error.
 MUST_CHECK bool retry_wait(Retry *retry, int64_t patience_ms, Error *error);
+// The same, but gives the end of the pause, for a caller that has other work meanwhile.
+MUST_CHECK bool retry_schedule(Retry *retry, int64_t patience_ms, int64_t *until_ms, Error *error);

@@ -41,6 +41,11 @@ bool address_is_allowed(const Context *context, const Address *address, Error *e
     return context_allows(context, ACCESS_ADDRESS, text, error);
 }
 
+bool address_is_loopback(const Address *address) {
+    return text_equal(address->host, "localhost") || text_equal(address->host, "::1") ||
+           bytes_start_with(bytes_of(address->host), bytes_of("127."));
+}
+
 bool socket_wait(const Socket *socket, short events, Deadline deadline, Error *error) {
     struct pollfd watched = {.fd = socket->descriptor, .events = events};
     while (context_continues(deadline.context, error)) {

@@ -17,6 +17,8 @@ MUST_CHECK bool address_parse(Bytes text, uint16_t default_port, Address *addres
 // Asks the connection's policy. A refusal is final, so ask before any loop that retries.
 MUST_CHECK bool address_is_allowed(const Context *context, const Address *address, Error *error);
 
+bool address_is_loopback(const Address *address);
+
 static inline bool address_equal(const Address *left, const Address *right) {
     return left->port == right->port && text_equal(left->host, right->host);
 }

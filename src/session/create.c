@@ -1,4 +1,5 @@
 // CREATE TABLE, with columns, LIKE or AS SELECT, and CREATE VIEW.
+#include "base/resources.h"
 #include "session/statements.h"
 #include "session/writing.h"
 
@@ -216,10 +217,8 @@ static bool fill_and_commit(Commit *commit, const Statement *statement, const Ta
 
 // The undoing must run even though the statement was cancelled.
 static void undo_create(Run *run, const Handler *handler, const Table *table) {
-    static const atomic_bool never = false;
-    Context *context = arena_copy(run->arena, &run->context, sizeof run->context);
+    const Context *context = context_without_cancellation(&run->context, run->arena);
     Error failure;
-    context->cancelled = &never;
     snapshot_release(run);
     if (handler->drop && !handler->drop(context, table, true, run->arena, &failure))
         notices_add(run->context.notices, "what was made for table \"%s\" is still in %s: %s",
