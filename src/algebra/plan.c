@@ -23,7 +23,7 @@ IndexList query_output_columns(const Query *query) {
 static ColumnSet passed_columns(Arena *arena, const Plan *plan) {
     if (plan->kind == PLAN_AGGREGATE)
         return column_set_of(arena, plan->keys);
-    if (!plan->inputs.count || plan->input_columns.count)
+    if (!plan->inputs.count || plan->input_columns.count || plan->script)
         return (ColumnSet){0};
     if (plan->kind != PLAN_JOIN || plan->join == JOIN_SEMI || plan->join == JOIN_ANTI)
         return plan_input(plan)->outputs;
@@ -149,7 +149,7 @@ bool plan_distribution(const Plan *plan, IndexList *keys) {
 
 // Scripts sort a subquery so that collect_list, or row_number() OVER (), follows that order.
 SortKeyList plan_needed_order(const Plan *plan) {
-    bool needs_order = plan->kind == PLAN_LIMIT;
+    bool needs_order = plan->kind == PLAN_LIMIT || plan->kind == PLAN_SCRIPT;
     FOR_EACH (call, plan->calls) {
         const Aggregate *aggregate = call->expression->call->aggregate;
         needs_order |= plan->kind == PLAN_WINDOW ? !call->order.count : aggregate->depends_on_order;

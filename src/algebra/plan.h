@@ -22,6 +22,7 @@ typedef enum PlanKind {
     PLAN_UNION,    // of all the rows
     PLAN_INTERSECT,
     PLAN_EXCEPT,
+    PLAN_SCRIPT, // sends its keys to a program, and gives what that prints
     PLAN_KIND_COUNT,
 } PlanKind;
 
@@ -49,6 +50,19 @@ typedef LIST(GroupCall) GroupCallList;
 typedef LIST(Plan *) PlanList;
 typedef LIST(Batch) BatchList;
 
+// The rows on one side of a script.
+typedef struct Pipe {
+    const char *serde;
+    Properties options;
+    FieldList columns;
+} Pipe;
+
+typedef struct Script {
+    const char *command;
+    Pipe input;
+    Pipe output;
+} Script;
+
 enum {
     MAX_GROUPING_KEYS = 63
 };
@@ -59,7 +73,8 @@ struct Plan {
     IndexList defines; // the columns that it makes
     ColumnSet outputs; // those that it gives: all it has or, once planned, those that are wanted
     ExpressionList expressions;
-    IndexList keys; // to group or exchange by
+    IndexList keys; // to group or exchange by, or to send to a script
+    Script *script;
     SortKeyList order;
     GroupCallList calls;
     // For each set, a bit for each key that is not in it. The last key is the lowest bit.
@@ -68,7 +83,8 @@ struct Plan {
     BatchList batches;
     Scan *scan; // reads scan->columns into `defines`
     const Handler *handler;
-    size_t partition_count; // the table's, before pruning
+    const SampleSyntax *sample; // by size, until the scan is planned
+    size_t partition_count;     // the table's, before pruning
     JoinKind join;
     size_t limit; // also of a partial sort
     size_t offset;

@@ -61,6 +61,14 @@ static const Expression *archive_expression(QueryArchive *self, const Expression
     return name ? bind_again(self, name, parts) : expression_make(archive->reader.arena, parts);
 }
 
+static void archive_fields(Archive *archive, FieldList *fields) {
+    ARCHIVE_LIST(archive, *fields);
+    FOR_EACH (field, *fields) {
+        ARCHIVE(archive, field->name, archive_text(archive, field->name));
+        ARCHIVE(archive, field->type, archive_type(archive, field->type));
+    }
+}
+
 static void archive_order(Archive *archive, SortKeyList *order) {
     ARCHIVE_LIST(archive, *order);
     FOR_EACH (key, *order) {
@@ -105,7 +113,8 @@ static void archive_scan(QueryArchive *self, Plan *plan) {
     Arena *arena = archive->reader.arena;
     if (archive->is_reading)
         plan->scan = ARENA_MAKE(arena, Scan, .context = self->context, .arena = arena,
-                                .predicate = ARENA_NEW(arena, Predicate), .limit = SIZE_MAX);
+                                .predicate = ARENA_NEW(arena, Predicate),
+                                .traffic = ARENA_NEW(arena, Traffic), .limit = SIZE_MAX);
     Scan *scan = plan->scan;
     ARCHIVE(archive, scan->table, archive_entry(archive, ENTRY_TABLE, scan->table));
     ARCHIVE_LIST(archive, scan->partitions);
@@ -127,6 +136,24 @@ static void archive_scan(QueryArchive *self, Plan *plan) {
         return;
     plan->handler = handler_find(self->context, scan->table, self->error);
     self->failed = !plan->handler;
+}
+
+static void archive_pipe(Archive *archive, Pipe *pipe) {
+    ARCHIVE(archive, pipe->serde, archive_text(archive, pipe->serde));
+    archive_fields(archive, &pipe->columns);
+    ARCHIVE_LIST(archive, pipe->options);
+    FOR_EACH (option, pipe->options) {
+        ARCHIVE(archive, option->key, archive_text(archive, option->key));
+        ARCHIVE(archive, option->value, archive_bytes(archive, option->value));
+    }
+}
+
+static void archive_script(Archive *archive, Plan *plan) {
+    if (archive->is_reading)
+        plan->script = ARENA_NEW(archive->reader.arena, Script);
+    ARCHIVE(archive, plan->script->command, archive_text(archive, plan->script->command));
+    archive_pipe(archive, &plan->script->input);
+    archive_pipe(archive, &plan->script->output);
 }
 
 static void archive_plan_numbers(Archive *archive, Plan *plan) {
@@ -164,6 +191,8 @@ static Plan *archive_plan(QueryArchive *self, Plan *given) {
         archive_batch(archive, batch);
     if (plan->kind == PLAN_SCAN)
         archive_scan(self, plan);
+    if (plan->kind == PLAN_SCRIPT)
+        archive_script(archive, plan);
     ARCHIVE_LIST(archive, plan->inputs);
     FOR_EACH (input, plan->inputs)
         ARCHIVE(archive, *input, archive_plan(self, *input));
@@ -180,11 +209,7 @@ static void archive_moment(Archive *archive, Moment *moment) {
 
 static void archive_query(QueryArchive *self, Query *query) {
     Archive *archive = &self->base;
-    ARCHIVE_LIST(archive, query->columns);
-    FOR_EACH (column, query->columns) {
-        ARCHIVE(archive, column->name, archive_text(archive, column->name));
-        ARCHIVE(archive, column->type, archive_type(archive, column->type));
-    }
+    archive_fields(archive, &query->columns);
     ARCHIVE_LIST(archive, query->outputs);
     FOR_EACH (output, query->outputs) {
         ARCHIVE(archive, output->name, archive_text(archive, output->name));

@@ -51,7 +51,7 @@ static Analyzer start(const Context *context, const TableSource *tables, Arena *
                       .string_partition_columns = ARENA_NEW(arena, ColumnSet)};
 }
 
-static const Expression *analyze_lone(Analyzer *analyzer, const ExpressionSyntax *syntax) {
+const Expression *analyze_lone(Analyzer *analyzer, const ExpressionSyntax *syntax) {
     NamedColumnList no_columns = {0};
     return analyze_expression(analyzer, &(Scope){.columns = &no_columns, .clause = "a constant"},
                               syntax);
@@ -63,68 +63,6 @@ const Column *analyze_constant(const Context *context, const ExpressionSyntax *s
     const Expression *value =
         analyzer_cast(&analyzer, syntax->position, analyze_lone(&analyzer, syntax), type);
     return value ? expression_value(arena, value, error) : NULL;
-}
-
-// The target's columns that the query fills, in the query's order.
-static FieldList filled_fields(Arena *arena, const Target *target) {
-    FieldList fields = {0};
-    FOR_EACH (column, target->columns)
-        fields.count += column->source != SIZE_MAX;
-    fields.items = ARENA_ARRAY(arena, Field, fields.count);
-    FOR_EACH (column, target->columns) {
-        if (column->source != SIZE_MAX)
-            fields.items[column->source] = column->field;
-    }
-    return fields;
-}
-
-static const Expression *target_value(Analyzer *analyzer, const Target *target,
-                                      const TargetColumn *column, const Relation *relation) {
-    const Expression *value;
-    if (column->source != SIZE_MAX)
-        value = query_column(analyzer->query, relation->columns.items[column->source].column);
-    else
-        value = column->constant ? analyze_lone(analyzer, column->constant)
-                                 : expression_null(analyzer->arena, column->field.type);
-    if (!value)
-        return NULL;
-    value = analyzer_cast(analyzer, target->position, value, column->field.type);
-    if (!value)
-        error_prefix(analyzer->error, "cannot write column \"%s\" of %s", column->field.name,
-                     target->name);
-    return value;
-}
-
-static bool analyze_insert(Analyzer *analyzer, const QuerySyntax *syntax, const Target *target,
-                           Relation *relation) {
-    FieldList fields = filled_fields(analyzer->arena, target);
-    // Each value goes straight to its column's type, so that one row cannot change another's.
-    bool is_values = syntax->kind == QUERY_VALUES;
-    if (is_values ? !analyze_values(analyzer, syntax, fields, relation) ||
-                        !order_result(analyzer, NULL, syntax, relation)
-                  : !analyze_relation(analyzer, NULL, syntax, relation))
-        return false;
-    if (relation->columns.count != fields.count)
-        return analyzer_fail(analyzer, target->position,
-                             "%s takes %zu columns here, but the query gives %zu", target->name,
-                             fields.count, relation->columns.count);
-
-    Block block = block_start(analyzer);
-    block.plan = relation->plan;
-    ExpressionList values = {0};
-    FOR_EACH (column, target->columns) {
-        LIST_PUSH(analyzer->arena, values, target_value(analyzer, target, column, relation));
-        if (!LIST_LAST(values))
-            return false;
-    }
-    IndexList columns = {0};
-    if (!block_compute(analyzer, &block, values, &columns))
-        return false;
-    *relation = (Relation){.plan = block.plan};
-    for (size_t i = 0; i < columns.count; i++)
-        LIST_PUSH(analyzer->arena, relation->columns,
-                  {.name = target->columns.items[i].field.name, .column = columns.items[i]});
-    return true;
 }
 
 Query *analyze_query(const Context *context, const TableSource *tables, const QuerySyntax *syntax,

@@ -13,14 +13,31 @@ typedef struct Query Query;
 typedef struct TargetColumn {
     Field field;
     size_t source; // the index of a column of the query, or SIZE_MAX for `constant`
-    const ExpressionSyntax *constant; // a static partition value; NULL gives NULL
+    const ExpressionSyntax *constant; // a default or a static partition value; NULL gives NULL
 } TargetColumn;
+
+typedef struct TargetCheck {
+    const ExpressionSyntax *condition; // over the target's columns; no row may make it false
+    const char *message;
+} TargetCheck;
 
 typedef struct Target {
     const char *name; // for messages: table "t"
     size_t position;  // in the statement, likewise
     LIST(TargetColumn) columns;
+    LIST(TargetCheck) checks;
+    const Table *bucketed; // if set, one more column gives each row's bucket in this table
 } Target;
+
+// The column's default if the value is the word DEFAULT, and otherwise the value.
+const ExpressionSyntax *target_resolve_default(Arena *arena, const TargetColumn *column,
+                                               const ExpressionSyntax *value);
+
+// The `definition` of a FUNCTION_MACRO.
+typedef struct Macro {
+    FieldList parameters;
+    Bytes body;
+} Macro;
 
 // With a target, the query gives the target's columns, cast to their types, and must have exactly
 // as many columns as the target takes from it. The query lives in the arena.

@@ -121,6 +121,10 @@ const Expression *analyzer_cast(Analyzer *analyzer, size_t position, const Expre
 
 const Expression *analyze_expression(Analyzer *analyzer, const Scope *scope,
                                      const ExpressionSyntax *syntax);
+// One that may name no column.
+const Expression *analyze_lone(Analyzer *analyzer, const ExpressionSyntax *syntax);
+const Expression *expand_macro(Analyzer *analyzer, size_t position, const Function *function,
+                               ExpressionList arguments);
 // A `*` among them stands for its columns.
 MUST_CHECK bool analyze_expressions(Analyzer *analyzer, const Scope *scope,
                                     ExpressionSyntaxList syntax, ExpressionList *expressions);
@@ -199,6 +203,14 @@ MUST_CHECK bool order_result(Analyzer *analyzer, const Scope *outer, const Query
 MUST_CHECK bool analyze_source(Analyzer *analyzer, const Scope *outer, const SourceSyntax *syntax,
                                Relation *relation);
 MUST_CHECK bool analyze_table(Analyzer *analyzer, const TableName *name, Relation *relation);
+// Sends the relation's columns through the script.
+MUST_CHECK bool analyze_script(Analyzer *analyzer, const ScriptSyntax *syntax, Relation *relation);
+MUST_CHECK bool analyze_sample(Analyzer *analyzer, const SampleSyntax *sample, Relation *relation);
+// From 0, by the hash that the table, which may be NULL, is bucketed with.
+const Expression *make_bucket_number(Analyzer *analyzer, size_t position, const Table *table,
+                                     ExpressionList keys, size_t bucket_count);
+MUST_CHECK bool analyze_insert(Analyzer *analyzer, const QuerySyntax *syntax, const Target *target,
+                               Relation *relation);
 MUST_CHECK bool analyze_select(Analyzer *analyzer, const Scope *outer, const QuerySyntax *syntax,
                                Relation *relation);
 // `types` has an entry for each column that must be of a certain type, or is empty.

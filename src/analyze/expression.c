@@ -142,6 +142,8 @@ static const Expression *analyze_plain_call(Analyzer *analyzer, const Scope *sco
             arguments.count <= rewrite->most_arguments)
             return rewrite->make(analyzer, syntax->position, arguments);
     }
+    if (function->kind == FUNCTION_MACRO)
+        return expand_macro(analyzer, syntax->position, function, arguments);
     if (function->kind == FUNCTION_SYNTAX)
         return analyzer_fail(analyzer, syntax->position, "%s is written %s", name, function->usage);
     return analyzer_call(analyzer, syntax->position, name, arguments);

@@ -153,6 +153,11 @@ static bool analyze_items(Analyzer *analyzer, Select *select) {
     return true;
 }
 
+// Whether ORDER BY and the like can name only the columns of the result.
+static bool orders_result(const Select *select) {
+    return select->table_call || select->syntax->select.script;
+}
+
 static bool analyze_later_clauses(Analyzer *analyzer, Select *select) {
     const SelectSyntax *syntax = &select->syntax->select;
     Scope having = scope_of(select, "HAVING", ALIASES_UNLESS_GROUPED, true, false);
@@ -164,7 +169,7 @@ static bool analyze_later_clauses(Analyzer *analyzer, Select *select) {
         syntax->qualify ? analyze_condition(analyzer, &qualify, syntax->qualify) : NULL;
     if (syntax->qualify && !select->qualify)
         return false;
-    return select->table_call ||
+    return orders_result(select) ||
            analyze_ordering(analyzer, qualify, select->syntax, &select->ordering);
 }
 
@@ -235,8 +240,10 @@ bool analyze_select(Analyzer *analyzer, const Scope *outer, const QuerySyntax *s
     if (!plan_groups_and_windows(analyzer, &select) ||
         !plan_items(analyzer, &select, &relation->columns))
         return false;
-    if (!select.table_call && !block_order(analyzer, &select.block, syntax, &select.ordering))
+    if (!orders_result(&select) && !block_order(analyzer, &select.block, syntax, &select.ordering))
         return false;
     relation->plan = select.block.plan;
-    return !select.table_call || order_result(analyzer, outer, syntax, relation);
+    if (syntax->select.script && !analyze_script(analyzer, syntax->select.script, relation))
+        return false;
+    return !orders_result(&select) || order_result(analyzer, outer, syntax, relation);
 }

@@ -117,7 +117,8 @@ static bool analyze_named(Analyzer *analyzer, const Scope *outer, const SourceSy
                  : !analyze_relation(analyzer, outer, syntax->query, relation))
         return false;
     set_table(relation->columns, syntax->alias ? syntax->alias : syntax->table.name);
-    return rename_columns(analyzer, syntax->position, syntax->names, &relation->columns);
+    return (!syntax->sample || analyze_sample(analyzer, syntax->sample, relation)) &&
+           rename_columns(analyzer, syntax->position, syntax->names, &relation->columns);
 }
 
 bool analyze_source(Analyzer *analyzer, const Scope *outer, const SourceSyntax *syntax,

@@ -70,6 +70,15 @@ void notices_count_unreadable(Notices *notices, const char *table, const char *c
     pthread_mutex_unlock(&notices->lock);
 }
 
+bool notices_has_unreadable(Notices *notices, const char *table) {
+    bool has_any = false;
+    pthread_mutex_lock(&notices->lock);
+    FOR_EACH (entry, notices->unreadable)
+        has_any |= text_equal(entry->table, table);
+    pthread_mutex_unlock(&notices->lock);
+    return has_any;
+}
+
 static const char *describe_unreadable(const Unreadable *entry, Arena *arena) {
     Buffer *line = buffer_create(arena);
     bool is_one = entry->count == 1;

@@ -13,5 +13,6 @@ PRINTF_LIKE(2, 3) void notices_add(Notices *notices, const char *format, ...);
 // It takes a lock, so call it once a batch.
 void notices_count_unreadable(Notices *notices, const char *table, const char *column, size_t count,
                               Bytes example);
+bool notices_has_unreadable(Notices *notices, const char *table);
 // The notices so far, then a line for each column that had unreadable fields.
 TextList notices_list(Notices *notices, Arena *arena);

@@ -9,6 +9,16 @@ void registry_add(Arena *arena, Registry *registry, RegistryKind kind, const cha
     map_put(arena, &registry->entries[kind], bytes_of(name), entry);
 }
 
+void registry_remove(Arena *arena, Registry *registry, RegistryKind kind, const char *name) {
+    Registry before = *registry;
+    registry->entries[kind] = (Map){0};
+    registry->names[kind] = (TextList){0};
+    FOR_EACH (kept, before.names[kind]) {
+        if (!text_equal(*kept, name))
+            registry_add(arena, registry, kind, *kept, registry_find(&before, kind, *kept));
+    }
+}
+
 const void *registry_find(const Registry *registry, RegistryKind kind, const char *name) {
     return map_get(&registry->entries[kind], bytes_of(name));
 }

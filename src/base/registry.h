@@ -21,6 +21,7 @@ typedef struct Registry {
 // The name and the entry must outlive the registry.
 void registry_add(Arena *arena, Registry *registry, RegistryKind kind, const char *name,
                   const void *entry);
+void registry_remove(Arena *arena, Registry *registry, RegistryKind kind, const char *name);
 // NULL if there is none.
 const void *registry_find(const Registry *registry, RegistryKind kind, const char *name);
 // The name that a misspelt one was likely meant to be, or NULL.

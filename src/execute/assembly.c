@@ -90,24 +90,46 @@ static EngineInput open_input(void *owner, const Plan *plan) {
 typedef struct EngineRows {
     Engine *engine;
     EngineRun *run;
+    Error error; // why there is no run
 } EngineRows;
 
 static bool next_from_engine(void *owner, Arena *arena, Batch *batch, Error *error) {
-    return engine_next(((EngineRows *)owner)->run, arena, batch, error);
+    const EngineRows *rows = owner;
+    if (!rows->run)
+        *error = rows->error;
+    return rows->run && engine_next(rows->run, arena, batch, error);
 }
 
 static void interrupt_engine(void *owner) {
     engine_interrupt(((EngineRows *)owner)->engine);
 }
 
+static void destroy_engine(void *engine) {
+    engine_destroy(engine);
+}
+
+// An engine has one run at a time, so each further one is made for the statement.
+static Engine *take_engine(Executor *executor, const Context **context) {
+    Arena *arena = executor->arena;
+    if (!executor->engine_count++)
+        return executor->engine;
+    Context *own = arena_copy(arena, *context, sizeof *own);
+    own->scratch_folder =
+        arena_format(arena, "%s/engine-%zu", own->scratch_folder, executor->engine_count);
+    own->memory_limit_bytes /= 2;
+    *context = own;
+    Engine *engine = engine_create();
+    arena_on_release(arena, destroy_engine, engine);
+    return engine;
+}
+
 static Source *engine_source(Executor *executor, const Plan *plan) {
     EngineQuery query = {executor->context, executor->query, plan, executor, is_input, open_input};
-    EngineRun *run = engine_run(executor->engine, &query, executor->arena, executor->error);
-    if (!run)
-        return NULL;
-    Supplier supplier = {ARENA_MAKE(executor->arena, EngineRows, executor->engine, run),
-                         next_from_engine, interrupt_engine};
-    return source_of_supplier(executor->arena, columns_in_order(plan->outputs), supplier, SIZE_MAX);
+    EngineRows *rows =
+        ARENA_MAKE(executor->arena, EngineRows, .engine = take_engine(executor, &query.context));
+    rows->run = engine_run(rows->engine, &query, executor->arena, &rows->error);
+    return source_of_supplier(executor->arena, columns_in_order(plan->outputs),
+                              (Supplier){rows, next_from_engine, interrupt_engine}, SIZE_MAX);
 }
 
 static Source *source_of(Executor *executor, const Node *node) {
@@ -132,15 +154,23 @@ static bool is_stage(const Node *node) {
            kind != PLAN_UNION;
 }
 
+// Rows that were distributed or sorted for a script all go to one process, in their order.
+static bool needs_all_rows(const Node *node) {
+    const Plan *plan = node->plan;
+    return !node->is_streaming ||
+           (plan->script && (plan_needed_order(plan).count ||
+                             plan_distribution(plan_input(plan), &(IndexList){0})));
+}
+
 static void add_own_stages(Arena *arena, const Node *node, StageList *stages) {
     static StepMaker *const makers[PLAN_KIND_COUNT] = {
         [PLAN_FILTER] = filter_step,     [PLAN_PROJECT] = project_step,
         [PLAN_GENERATE] = generate_step, [PLAN_AGGREGATE] = aggregate_step,
-        [PLAN_SORT] = sort_step,
+        [PLAN_SORT] = sort_step,         [PLAN_SCRIPT] = script_step,
     };
     const Plan *plan = node->plan;
     if (makers[plan->kind])
-        LIST_PUSH(arena, *stages, {makers[plan->kind], plan, plan->defines, !node->is_streaming});
+        LIST_PUSH(arena, *stages, {makers[plan->kind], plan, plan->defines, needs_all_rows(node)});
     if (plan->kind != PLAN_JOIN)
         return;
     LIST_PUSH(arena, *stages,
@@ -182,7 +212,6 @@ Stream *assemble_stream(Executor *executor, const Plan *plan, IndexList outputs)
     StageList stages = {0};
     Source *source =
         add_stages(executor, executor_node(executor, plan), (KeyFilterList){0}, &stages);
-    return source ? stream_create(executor->arena, executor->context, executor->query, source,
-                                  stages, outputs)
-                  : NULL;
+    return stream_create(executor->arena, executor->context, executor->query, source, stages,
+                         outputs);
 }

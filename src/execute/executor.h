@@ -19,6 +19,7 @@ typedef struct Node {
 typedef struct Executor {
     const Context *context;
     Engine *engine;
+    size_t engine_count; // in use
     const Query *query;
     Arena *arena;
     Error *error;
@@ -43,8 +44,14 @@ bool join_may_run_here(const Executor *executor, const Plan *join);
 // before. Then decides which of the joins run here.
 MUST_CHECK bool place_joins(Executor *executor, const Plan *top);
 
+// lookup.c
+
+// The target's rows matter only where `key` equals the `value` of a row of the source, which is all
+// in hand. If the target reads a store that can look those rows up, it then does.
+MUST_CHECK bool look_up_keys(Executor *executor, const Node *target, const Expression *key,
+                             const Node *source, const Expression *value);
+
 // assembly.c
 
-// The stream of a node's rows. It starts the engine if the node does not run here, and only then
-// can it fail.
+// The stream of a node's rows. It starts the engine if the node does not run here.
 Stream *assemble_stream(Executor *executor, const Plan *plan, IndexList outputs);

@@ -14,8 +14,8 @@ enum {
 
 // A row matters to the result only if its `target` equals some row's `source`.
 typedef struct Link {
-    ColumnId source;
-    ColumnId target;
+    const Expression *source;
+    const Expression *target;
 } Link;
 
 typedef struct Leaf {
@@ -29,19 +29,10 @@ typedef struct JoinTree {
 } JoinTree;
 
 static void add_links(Arena *arena, const Plan *join, JoinTree *tree) {
-    FOR_EACH (condition, join->expressions) {
-        ColumnId columns[2];
-        if (!expression_is_column_equality(*condition, &columns[0], &columns[1]))
-            continue;
-        for (size_t side = 0; side < 2; side++) {
-            const ColumnSet *own = &join->inputs.items[side]->outputs;
-            size_t target = column_set_has(own, columns[1]);
-            bool spans_sides =
-                column_set_has(own, columns[target]) &&
-                column_set_has(&join->inputs.items[!side]->outputs, columns[!target]);
-            if (spans_sides && join_side_needs_match(join->join, side))
-                LIST_PUSH(arena, tree->links, {columns[!target], columns[target]});
-        }
+    JoinKeys keys = join_keys(arena, join);
+    for (size_t side = 0; side < 2; side++) {
+        for (size_t i = 0; join_side_needs_match(join->join, side) && i < keys.sides[0].count; i++)
+            LIST_PUSH(arena, tree->links, {keys.sides[!side].items[i], keys.sides[side].items[i]});
     }
 }
 
@@ -71,19 +62,34 @@ static bool is_selective(const Node *node) {
            node->gathering.row_count <= MOST_UNFILTERED_KEYS;
 }
 
-static void add_key_filters(Arena *arena, const JoinTree *tree, Node *target) {
+static bool gives_columns_of(Arena *arena, const Node *node, const Expression *value) {
+    ColumnSet columns = expression_columns(arena, value);
+    return !value->has_subquery && column_set_has_all(&node->plan->outputs, &columns);
+}
+
+static bool follow_link(Executor *executor, Link link, const Node *source, Node *target) {
+    Arena *arena = executor->arena;
+    if (link.source->kind == EXPRESSION_COLUMN && link.target->kind == EXPRESSION_COLUMN &&
+        is_selective(source))
+        LIST_PUSH(arena, target->key_filters,
+                  key_filter_create(arena, link.target->column, source->gathering.batches,
+                                    column_set_place(&source->plan->outputs, link.source->column)));
+    return look_up_keys(executor, target, link.target, source, link.source);
+}
+
+// Narrows the target by the keys of the leaves that are in hand.
+static bool follow_links(Executor *executor, const JoinTree *tree, Node *target) {
     FOR_EACH (link, tree->links) {
-        if (!column_set_has(&target->plan->outputs, link->target))
+        if (!gives_columns_of(executor->arena, target, link->target))
             continue;
         FOR_EACH (leaf, tree->leaves) {
-            const ColumnSet *columns = &leaf->node->plan->outputs;
-            if (leaf->node->gathering.is_complete && is_selective(leaf->node) &&
-                column_set_has(columns, link->source))
-                LIST_PUSH(arena, target->key_filters,
-                          key_filter_create(arena, link->target, leaf->node->gathering.batches,
-                                            column_set_place(columns, link->source)));
+            if (leaf->node->gathering.is_complete &&
+                gives_columns_of(executor->arena, leaf->node, link->source) &&
+                !follow_link(executor, *link, leaf->node, target))
+                return false;
         }
     }
+    return true;
 }
 
 static int compare_leaves(const void *left, const void *right) {
@@ -152,7 +158,8 @@ bool place_joins(Executor *executor, const Plan *top) {
     if (tree.leaves.count)
         qsort(tree.leaves.items, tree.leaves.count, sizeof(Leaf), compare_leaves);
     FOR_EACH (leaf, tree.leaves) {
-        add_key_filters(executor->arena, &tree, leaf->node);
+        if (!follow_links(executor, &tree, leaf->node))
+            return false;
         // Nothing waits for the keys of the largest.
         if (leaf != &LIST_LAST(tree.leaves) && !gather_node(executor, leaf->node, SIZE_MAX))
             return false;

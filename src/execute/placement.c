@@ -49,7 +49,7 @@ bool gather_node(Executor *executor, Node *node, size_t most_rows) {
 }
 
 static bool is_streaming(Arena *arena, const Plan *plan) {
-    if (plan->kind == PLAN_EXCHANGE || plan->is_partial)
+    if (plan->kind == PLAN_EXCHANGE || plan->kind == PLAN_SCRIPT || plan->is_partial)
         return true;
     bool takes_single_rows =
         plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT || plan->kind == PLAN_GENERATE;
@@ -113,6 +113,8 @@ static bool place(Executor *executor, const Plan *plan, bool is_under_join) {
         return false;
     if (plan->kind == PLAN_JOIN && !is_under_join && executor->may_gather)
         return place_joins(executor, plan);
+    // The engine cannot run a script, so one that reads the engine's rows has an engine of its own.
+    node->runs_here = plan->kind == PLAN_SCRIPT;
     if (!inputs_run_here || always_needs_engine(node))
         return true;
     node->runs_here = node->is_streaming || !works_in_memory(plan);

@@ -8,7 +8,8 @@
 typedef struct Step Step;
 
 // Gives NULL rows at the end. A step reads its input at most once a call, and gives no rows if
-// that was not enough, so a thread can always be stopped soon. The rows last until the next call.
+// that was not enough, so a thread can always be stopped soon. Only a script reads on until it
+// prints. The rows last until the next call.
 typedef bool StepNext(Step *step, Rows **rows, Error *error);
 
 struct Step {
@@ -28,7 +29,7 @@ static inline size_t step_slot(const Step *step, ColumnId column) {
 typedef Step *StepMaker(Step base, const void *recipe);
 
 // The recipe of each of these is a Plan of that kind.
-StepMaker filter_step, project_step, generate_step, aggregate_step, sort_step;
+StepMaker filter_step, project_step, generate_step, aggregate_step, sort_step, script_step;
 
 // Reads the columns into a batch that lasts as long as the rows.
 MUST_CHECK bool step_read_batch(const Step *step, Rows *rows, IndexList columns, Batch *batch,

@@ -35,8 +35,8 @@ static const Function *const tables[] = {
     digest_functions,     hash_functions,        math_functions,          radix_functions,
     rounding_functions,   case_functions,        edit_functions,          encoding_functions,
     json_functions,       mask_functions,        number_format_functions, printf_functions,
-    regex_functions,      search_functions,      slice_functions,         url_functions,
-    date_functions,       field_functions,       time_text_functions,
+    regex_functions,      script_text_functions, search_functions,        slice_functions,
+    url_functions,        date_functions,        field_functions,         time_text_functions,
 };
 
 // Another name for the same Function, so that a call's function always has its main name.

@@ -55,6 +55,8 @@ typedef enum FunctionKind {
     FUNCTION_WINDOW,
     // The analyzer turns it into other expressions, so it is not bound.
     FUNCTION_SYNTAX,
+    // Likewise, from the text that a user gave it.
+    FUNCTION_MACRO,
 } FunctionKind;
 
 typedef struct Function {

@@ -36,6 +36,7 @@ extern const Function mask_functions[];
 extern const Function number_format_functions[];
 extern const Function printf_functions[];
 extern const Function regex_functions[];
+extern const Function script_text_functions[];
 extern const Function search_functions[];
 extern const Function slice_functions[];
 extern const Function url_functions[];

@@ -68,7 +68,7 @@ static void parse_change_column(Parser *parser, Statement *statement) {
     statement->alteration = ALTER_CHANGE_COLUMN;
     parser_accept(parser, "column");
     statement->name = parse_mentioned_name(parser);
-    LIST_PUSH(parser->arena, statement->columns, parse_column(parser));
+    LIST_PUSH(parser->arena, statement->columns, parse_column(parser, &statement->constraints));
     statement->is_first = parser_accept(parser, "first");
     if (!statement->is_first && parser_accept(parser, "after"))
         statement->after_column = parse_mentioned_name(parser);
@@ -79,7 +79,7 @@ static bool parse_column_alteration(Parser *parser, Statement *statement) {
     bool adds = parser_accept(parser, "add columns");
     if (adds || parser_accept(parser, "replace columns")) {
         statement->alteration = adds ? ALTER_ADD_COLUMNS : ALTER_REPLACE_COLUMNS;
-        statement->columns = parse_columns(parser);
+        statement->columns = parse_columns(parser, &statement->constraints);
     } else if (parser_accept(parser, "change")) {
         parse_change_column(parser, statement);
     } else {
@@ -152,9 +152,7 @@ static void parse_alteration(Parser *parser, Statement *statement) {
 }
 
 void parse_alter(Parser *parser, Statement *statement) {
-    static const char *const lacking[] = {"add constraint",
-                                          "drop constraint",
-                                          "drop column",
+    static const char *const lacking[] = {"drop column",
                                           "exchange partition",
                                           "archive",
                                           "unarchive",
@@ -181,6 +179,15 @@ void parse_alter(Parser *parser, Statement *statement) {
     if (statement->is_view && parser_at(parser, "as")) {
         statement->or_replace = statement->must_exist = true;
         parse_view_query(parser, statement);
+    } else if (is_whole && parser_at(parser, "add constraint")) {
+        statement->kind = STATEMENT_ALTER_TABLE;
+        statement->alteration = ALTER_ADD_CONSTRAINT;
+        parser_take(parser);
+        parse_constraint(parser, NULL, &statement->constraints);
+    } else if (is_whole && parser_accept(parser, "drop constraint")) {
+        statement->kind = STATEMENT_ALTER_TABLE;
+        statement->alteration = ALTER_DROP_CONSTRAINT;
+        statement->name = parse_mentioned_name(parser);
     } else if (is_whole && !parser_at(parser, "add columns") && parser_accept(parser, "add")) {
         parse_add_partitions(parser, statement);
     } else if (is_whole && parser_accept(parser, "drop")) {

@@ -100,70 +100,26 @@ PartitionSyntax parse_partition(Parser *parser, bool allows_ranges) {
     return partition;
 }
 
-// A constraint that is not enforced changes no result, so it is read and left out.
-static void parse_constraint_options(Parser *parser, size_t position, const char *enforced_name) {
-    bool is_disabled = parser_accept(parser, "disable") || parser_accept(parser, "not enforced");
-    if (!is_disabled &&
-        (enforced_name || parser_at(parser, "enable") || parser_at(parser, "enforced"))) {
-        bool had_failed = parser->failed;
-        parser_fail(parser, position, "an enforced %s constraint is not supported",
-                    enforced_name ? enforced_name : "key");
-        if (!had_failed)
-            error_format_hint(parser->error, "leave it out, or write DISABLE after it.");
-    }
-    parser_accept(parser, "novalidate");
-    if (!parser_accept(parser, "rely"))
-        parser_accept(parser, "norely");
-}
-
-// constraint: [ CONSTRAINT name ] ( NOT NULL | key [ names ] [ REFERENCES table names ] ) options
-static bool parse_constraint(Parser *parser) {
-    static const char *const lacking[] = {"default", "check ("};
-    size_t position = parser->token->position;
-    if (parser_accept(parser, "constraint"))
-        parse_name(parser);
-    parser_refuse(parser, "the constraint ", lacking, COUNT_OF(lacking));
-    bool is_not_null = parser_accept(parser, "not null");
-    if ((parser_accept(parser, "primary key") || parser_accept(parser, "foreign key") ||
-         parser_accept(parser, "unique")) &&
-        parser_at(parser, "("))
-        parse_name_list(parser);
-    if (parser_accept(parser, "references")) {
-        parse_table_name(parser);
-        parse_name_list(parser);
-    }
-    if (parser->failed || parser->token->position == position)
-        return false;
-    parse_constraint_options(parser, position, is_not_null ? "NOT NULL" : NULL);
-    return true;
-}
-
 // column: name type { constraint } [ COMMENT string ]
-Field parse_column(Parser *parser) {
+Field parse_column(Parser *parser, ConstraintList *constraints) {
     Field column = {.name = parse_name(parser)};
     column.type = parse_type(parser);
-    while (parse_constraint(parser))
+    while (parse_constraint(parser, column.name, constraints))
         continue;
     if (parser_accept(parser, "comment"))
         column.comment = parse_mentioned_string(parser).text;
     return column;
 }
 
-static bool at_table_constraint(const Parser *parser) {
-    return parser_at(parser, "constraint") || parser_at(parser, "primary key") ||
-           parser_at(parser, "foreign key") || parser_at(parser, "unique (") ||
-           parser_at(parser, "check (");
-}
-
 // columns: "(" ( column | constraint ) { "," ... } ")"
-FieldList parse_columns(Parser *parser) {
+FieldList parse_columns(Parser *parser, ConstraintList *constraints) {
     FieldList columns = {0};
     parser_expect(parser, "(");
     do {
-        if (at_table_constraint(parser))
-            parse_constraint(parser);
+        if (parser_at_table_constraint(parser))
+            parse_constraint(parser, NULL, constraints);
         else
-            LIST_PUSH(parser->arena, columns, parse_column(parser));
+            LIST_PUSH(parser->arena, columns, parse_column(parser, constraints));
     } while (parser_accept(parser, ","));
     parser_expect(parser, ")");
     return columns;

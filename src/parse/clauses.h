@@ -16,8 +16,8 @@ void parser_refuse(Parser *parser, const char *before, const char *const *phrase
 Properties parse_properties(Parser *parser);
 // The PARTITION clause, if one is next.
 PartitionSyntax parse_partition(Parser *parser, bool allows_ranges);
-Field parse_column(Parser *parser);
-FieldList parse_columns(Parser *parser);
+Field parse_column(Parser *parser, ConstraintList *constraints);
+FieldList parse_columns(Parser *parser, ConstraintList *constraints);
 // Both read their clause if it is next.
 void parse_buckets(Parser *parser, Storage *storage);
 void parse_storage(Parser *parser, StorageSyntax *storage);
@@ -27,6 +27,9 @@ void parse_file_format(Parser *parser, StorageSyntax *storage);
 // Each starts after its first word.
 void parse_create(Parser *parser, Statement *statement);
 void parse_alter(Parser *parser, Statement *statement);
+void parse_update(Parser *parser, Statement *statement);
+void parse_delete(Parser *parser, Statement *statement);
+void parse_merge(Parser *parser, Statement *statement);
 void parse_show(Parser *parser, Statement *statement);
 void parse_describe(Parser *parser, Statement *statement);
 // AS query

@@ -54,12 +54,12 @@ static void parse_skew(Parser *parser) {
 
 static void parse_table_layout(Parser *parser, Statement *statement) {
     if (parser_at(parser, "("))
-        statement->columns = parse_columns(parser);
+        statement->columns = parse_columns(parser, &statement->constraints);
     parse_comment(parser, &statement->comment);
     if (parser_accept(parser, "partitioned by")) {
         bool has_types = parser_peek(parser, 2)->kind == TOKEN_WORD;
-        statement->partition_columns =
-            has_types ? parse_columns(parser) : parse_untyped_columns(parser);
+        statement->partition_columns = has_types ? parse_columns(parser, &statement->constraints)
+                                                 : parse_untyped_columns(parser);
     }
     parse_buckets(parser, &statement->buckets);
     parse_skew(parser);
@@ -112,7 +112,22 @@ static void parse_create_view(Parser *parser, Statement *statement) {
     parse_view_query(parser, statement);
 }
 
+// After TEMPORARY MACRO: name "(" [ name type { "," ... } ] ")" expression
+static void parse_create_macro(Parser *parser, Statement *statement) {
+    statement->kind = STATEMENT_CREATE_MACRO;
+    statement->name = parse_mentioned_name(parser);
+    if (!parser_accept(parser, "( )"))
+        statement->columns = parse_columns(parser, &statement->constraints);
+    const Token *first = parser->token;
+    statement->body = parse_expression(parser);
+    statement->query_text = parser_text_since(parser, first);
+}
+
 void parse_create(Parser *parser, Statement *statement) {
+    if (parser_accept(parser, "temporary macro")) {
+        parse_create_macro(parser, statement);
+        return;
+    }
     if (parser_accept_database(parser)) {
         parse_create_database(parser, statement);
         return;

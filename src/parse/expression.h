@@ -22,6 +22,11 @@ bool parser_at_subquery(const Parser *parser);
 const Token *parser_after_parentheses(const Parser *parser);
 // `[ AS ] name`, or NULL. Without AS, a word that can start the next clause is not an alias.
 const char *parse_alias(Parser *parser);
+bool parser_at_script(const Parser *parser);
+// In place of SELECT and its list.
+void parse_script(Parser *parser, SelectSyntax *select);
+// One table or subquery with its alias, or several in parentheses.
+const SourceSyntax *parse_source(Parser *parser);
 // "(" query ")"
 const QuerySyntax *parse_subquery(Parser *parser);
 // A unit of time, singular or plural. NULL, with nothing taken, if none is next.

@@ -57,6 +57,7 @@ uint64_t parse_count(Parser *parser);
 
 // Also reads what type_name writes, given a parser of its own.
 const Type *parse_type(Parser *parser);
+bool parser_at_type(const Parser *parser);
 // A type without parameters. NULL, with nothing taken, if none is next.
 const Type *parse_plain_type(Parser *parser);
 

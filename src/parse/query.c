@@ -129,19 +129,24 @@ static void parse_named_windows(Parser *parser, SelectSyntax *select) {
     } while (parser_accept(parser, ","));
 }
 
-// select: SELECT [ ALL | DISTINCT ] item { "," item } [ FROM sources ] [ WHERE expression ]
-//         [ GROUP BY ... ] [ HAVING expression ] [ WINDOW ... ] [ QUALIFY expression ]
-static QuerySyntax *parse_select(Parser *parser, const SourceSyntax *from) {
-    QuerySyntax *query = query_node(parser, QUERY_SELECT);
-    SelectSyntax *select = &query->select;
-    if (parser_at(parser, "select transform (") || parser_at(parser, "map") ||
-        parser_at(parser, "reduce"))
-        parser_fail(parser, query->position, "TRANSFORM, MAP and REDUCE are not supported yet");
+// select_list: SELECT [ ALL | DISTINCT ] item { "," item }
+static void parse_select_list(Parser *parser, SelectSyntax *select) {
     parser_expect(parser, "select");
     select->is_distinct = !parser_accept(parser, "all") && parser_accept(parser, "distinct");
     do
         LIST_PUSH(parser->arena, select->items, parse_select_item(parser));
     while (parser_accept(parser, ","));
+}
+
+// select: ( select_list | script ) [ FROM sources ] [ WHERE expression ]
+//         [ GROUP BY ... ] [ HAVING expression ] [ WINDOW ... ] [ QUALIFY expression ]
+static QuerySyntax *parse_select(Parser *parser, const SourceSyntax *from) {
+    QuerySyntax *query = query_node(parser, QUERY_SELECT);
+    SelectSyntax *select = &query->select;
+    if (parser_at_script(parser))
+        parse_script(parser, select);
+    else
+        parse_select_list(parser, select);
     select->from = !from && parser_accept(parser, "from") ? parse_sources(parser) : from;
     if (parser_accept(parser, "where"))
         select->where = parse_expression(parser);

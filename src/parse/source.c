@@ -1,6 +1,8 @@
 // The grammar of the FROM clause.
 #include "parse/expression.h"
 
+#include <stdlib.h>
+
 static SourceSyntax *source_node(Parser *parser, SourceSyntaxKind kind) {
     return ARENA_MAKE(parser->arena, SourceSyntax, .kind = kind,
                       .position = parser->token->position);
@@ -45,8 +47,57 @@ static const SourceSyntax *parse_lateral_view(Parser *parser, const SourceSyntax
     return view;
 }
 
-// source: ( table_name | subquery ) [ alias [ name_list ] ] | "(" sources ")"
-static const SourceSyntax *parse_source(Parser *parser) {
+// After BUCKET: count OUT OF count [ ON list ]
+static void parse_bucket_sample(Parser *parser, SampleSyntax *sample) {
+    sample->amount = parse_count(parser);
+    parser_expect(parser, "out of");
+    sample->bucket_count = parse_count(parser);
+    if (!sample->amount || sample->amount > sample->bucket_count ||
+        sample->bucket_count > INT32_MAX)
+        parser_fail(parser, sample->position,
+                    "the bucket must be from 1 to the number after OUT OF");
+    if (parser_accept(parser, "on"))
+        sample->keys = parse_expression_list(parser);
+}
+
+// number ( PERCENT | ROWS ) | a number that ends in B, K, M or G
+static void parse_size_sample(Parser *parser, SampleSyntax *sample) {
+    static const char units[] = "bkmg";
+    char *suffix;
+    double number = strtod(parser_take(parser)->text.data, &suffix);
+    const char *unit = *suffix && !suffix[1] ? strchr(units, ascii_lower(*suffix)) : NULL;
+    if (unit) {
+        sample->kind = SAMPLE_BYTES;
+        number *= (double)(1 << 10 * (unit - units));
+    } else if (!*suffix && parser_accept(parser, "rows")) {
+        sample->kind = SAMPLE_ROWS;
+    } else if (!*suffix && number > 0 && number <= 100 && parser_accept(parser, "percent")) {
+        sample->kind = SAMPLE_PERCENT;
+        sample->percent = number;
+    } else {
+        parser_fail(
+            parser, sample->position,
+            "a sample is BUCKET x OUT OF y, n ROWS, up to 100 PERCENT, or a size such as 10M");
+    }
+    sample->amount = number < 0x1p62 ? (uint64_t)number : INT64_MAX;
+}
+
+// sample: TABLESAMPLE "(" ( BUCKET ... | size ) ")"
+static const SampleSyntax *parse_sample(Parser *parser) {
+    if (!parser_accept(parser, "tablesample ("))
+        return NULL;
+    SampleSyntax *sample =
+        ARENA_MAKE(parser->arena, SampleSyntax, .position = parser->token->position);
+    if (parser_accept(parser, "bucket"))
+        parse_bucket_sample(parser, sample);
+    else
+        parse_size_sample(parser, sample);
+    parser_expect(parser, ")");
+    return sample;
+}
+
+// source: ( table_name [ sample ] | subquery ) [ alias [ name_list ] ] | "(" sources ")"
+const SourceSyntax *parse_source(Parser *parser) {
     SourceSyntax *source = source_node(parser, SOURCE_TABLE);
     if (parser_at_subquery(parser)) {
         source->kind = SOURCE_QUERY;
@@ -57,9 +108,8 @@ static const SourceSyntax *parse_source(Parser *parser) {
         return inner;
     } else {
         source->table = parse_table_name(parser);
+        source->sample = parse_sample(parser);
     }
-    if (parser_at(parser, "tablesample ("))
-        parser_fail(parser, parser->token->position, "TABLESAMPLE is not supported yet");
     source->alias = parse_alias(parser);
     if (source->alias && parser_at(parser, "(") && !parser_at_subquery(parser))
         source->names = parse_name_list(parser);

@@ -76,6 +76,12 @@ static void parse_drop(Parser *parser, Statement *statement) {
             !parser_accept(parser, "restrict") && parser_accept(parser, "cascade");
         return;
     }
+    if (parser_accept(parser, "temporary macro")) {
+        statement->kind = STATEMENT_DROP_MACRO;
+        statement->if_exists = parser_accept(parser, "if exists");
+        statement->name = parse_mentioned_name(parser);
+        return;
+    }
     statement->kind = STATEMENT_DROP_TABLE;
     statement->is_view = parser_accept(parser, "view");
     if (!statement->is_view && !parser_accept(parser, "table"))
@@ -131,8 +137,7 @@ static void parse_explain(Parser *parser, Statement *statement) {
     for (size_t i = 0; i < COUNT_OF(options); i++)
         parser_accept(parser, options[i]);
     parser_refuse(parser, "EXPLAIN ", lacking, COUNT_OF(lacking));
-    if (parser_at(parser, "analyze") && !parser_at(parser, "analyze table"))
-        parser_fail(parser, parser->token->position, "EXPLAIN ANALYZE is not supported");
+    statement->runs = !parser_at(parser, "analyze table") && parser_accept(parser, "analyze");
     Statement *explained = ARENA_NEW(parser->arena, Statement);
     parse_any_statement(parser, explained);
     if (explained->kind == STATEMENT_NOTHING)
@@ -159,13 +164,11 @@ static const struct {
     {"desc", parse_describe},   {"describe", parse_describe}, {"drop", parse_drop},
     {"explain", parse_explain}, {"load", parse_load},         {"msck", parse_repair},
     {"reload", parse_reload},   {"show", parse_show},         {"truncate", parse_truncate},
-    {"use", parse_use},
+    {"use", parse_use},         {"update", parse_update},     {"delete", parse_delete},
+    {"merge", parse_merge},
 };
 
 static const char *const lacking_statements[] = {
-    "update",
-    "delete",
-    "merge",
     "import",
     "export",
     "grant",
@@ -182,7 +185,6 @@ static const char *const lacking_statements[] = {
     "execute",
     "create function",
     "create temporary function",
-    "create temporary macro",
     "create materialized view",
     "create index",
     "create role",
@@ -191,7 +193,6 @@ static const char *const lacking_statements[] = {
     "create resource plan",
     "drop function",
     "drop temporary function",
-    "drop temporary macro",
     "drop materialized view",
     "drop index",
     "drop role",

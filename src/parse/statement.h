@@ -1,13 +1,14 @@
 // The syntax of whole statements. Queries are in syntax.h.
 #pragma once
 
-#include "parse/syntax.h"
+#include "parse/constraint.h"
 #include "storage/table.h"
 
 typedef enum StatementKind {
     STATEMENT_NOTHING, // only comments, or one that changes nothing here, such as RELOAD
     STATEMENT_QUERY,
     STATEMENT_INSERT,
+    STATEMENT_CHANGE, // UPDATE, DELETE and MERGE
     STATEMENT_LOAD,
     STATEMENT_EXPLAIN,
     STATEMENT_ANALYZE,
@@ -17,6 +18,8 @@ typedef enum StatementKind {
     STATEMENT_DROP_DATABASE,
     STATEMENT_CREATE_TABLE,
     STATEMENT_CREATE_VIEW,
+    STATEMENT_CREATE_MACRO,
+    STATEMENT_DROP_MACRO,
     STATEMENT_DROP_TABLE,
     STATEMENT_TRUNCATE,
     STATEMENT_ALTER_TABLE,
@@ -80,9 +83,34 @@ typedef struct InsertSyntax {
     const QuerySyntax *query;
 } InsertSyntax;
 
+typedef struct Assignment {
+    Mention column;
+    const ExpressionSyntax *value;
+} Assignment;
+
+// What becomes of the rows that match: they are deleted, or get the assignments.
+typedef struct MatchSyntax {
+    bool deletes;
+    const ExpressionSyntax *condition; // may be NULL
+} MatchSyntax;
+
+// UPDATE and DELETE are a MERGE with no source, in which every row matches.
+typedef struct ChangeSyntax {
+    const SourceSyntax *target; // always has an alias
+    const SourceSyntax *source;
+    const ExpressionSyntax *on;
+    LIST(MatchSyntax) matches; // the first that fits a row decides
+    LIST(Assignment) assignments;
+    const ExpressionSyntax *insert_condition;
+    TextList insert_columns;
+    ExpressionSyntaxList insert_values; // none without WHEN NOT MATCHED
+} ChangeSyntax;
+
 typedef enum Alteration {
     ALTER_SET_PROPERTIES,
     ALTER_UNSET_PROPERTIES,
+    ALTER_ADD_CONSTRAINT,
+    ALTER_DROP_CONSTRAINT,
     ALTER_SET_OWNER,
     ALTER_ADD_COLUMNS,
     ALTER_REPLACE_COLUMNS,
@@ -100,8 +128,10 @@ typedef struct Statement {
     size_t position;
     const struct Statement *explained;
     const QuerySyntax *query;
-    Bytes query_text; // of a view
+    const ExpressionSyntax *body; // of a macro
+    Bytes query_text;             // of a view, or a macro's body
     LIST(InsertSyntax) inserts;
+    ChangeSyntax change;
 
     // What it is about.
     Mention database;
@@ -116,6 +146,7 @@ typedef struct Statement {
     // What it defines.
     FieldList columns;           // a view's have no types
     FieldList partition_columns; // those of CREATE TABLE AS SELECT have no types
+    ConstraintList constraints;
     const char *comment;
     Properties properties;
     StorageSyntax storage;
@@ -129,6 +160,7 @@ typedef struct Statement {
     bool if_not_exists;
     bool or_replace;
     bool must_exist; // ALTER VIEW ... AS
+    bool runs;       // EXPLAIN ANALYZE
     bool is_external;
     bool is_temporary;
     bool is_local;

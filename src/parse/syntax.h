@@ -110,12 +110,27 @@ typedef enum SourceSyntaxKind {
     SOURCE_LATERAL_VIEW, // left, and the call in expression
 } SourceSyntaxKind;
 
+typedef struct SampleSyntax {
+    enum {
+        SAMPLE_BUCKET,
+        SAMPLE_ROWS,
+        SAMPLE_BYTES,
+        SAMPLE_PERCENT
+    } kind;
+    size_t position;
+    uint64_t amount; // the bucket, from 1, or so many rows or bytes
+    double percent;
+    uint64_t bucket_count;
+    ExpressionSyntaxList keys; // to hash, in place of the table's bucket columns
+} SampleSyntax;
+
 struct SourceSyntax {
     SourceSyntaxKind kind;
     size_t position;
     const char *alias;
     TextList names; // column aliases, or the columns in USING
     TableName table;
+    const SampleSyntax *sample;
     const QuerySyntax *query;
     JoinKind join;
     bool is_outer; // LATERAL VIEW OUTER
@@ -129,9 +144,25 @@ typedef struct SelectItem {
     TextList aliases; // several only for a table function
 } SelectItem;
 
+// The ROW FORMAT on one side of a script.
+typedef struct PipeSyntax {
+    bool has_format;
+    const char *serde; // NULL for DELIMITED
+    Properties options;
+} PipeSyntax;
+
+typedef struct ScriptSyntax {
+    size_t position;
+    const char *command;
+    PipeSyntax input;
+    PipeSyntax output;
+    FieldList columns; // none without AS
+} ScriptSyntax;
+
 typedef struct SelectSyntax {
     bool is_distinct;
     LIST(SelectItem) items;
+    const ScriptSyntax *script; // that the items are sent to
     const SourceSyntax *from;
     const ExpressionSyntax *where;
     ExpressionSyntaxList group_by;

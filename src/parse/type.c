@@ -129,3 +129,10 @@ const Type *parse_type(Parser *parser) {
     parser_leave(parser);
     return type;
 }
+
+bool parser_at_type(const Parser *parser) {
+    Parser ahead = *parser;
+    ahead.error = &(Error){0};
+    parse_type(&ahead);
+    return !ahead.failed;
+}

@@ -4,6 +4,8 @@
 #include "algebra/plan.h"
 #include "types/text_format.h"
 
+#include <inttypes.h>
+
 // A generated condition can be megabytes long.
 enum {
     MOST_SHOWN_OPERANDS = 20
@@ -150,6 +152,13 @@ static void explain_scan(Explainer *explainer, const Plan *plan) {
         buffer_append_text(explainer->line, *line);
         end_line(explainer);
     }
+    if (scan->traffic->calls) {
+        buffer_format(explainer->line,
+                      "received: %" PRIuFAST64 " rows, %" PRIuFAST64 " bytes, in %" PRIuFAST64
+                      " calls",
+                      scan->traffic->rows, scan->traffic->bytes, scan->traffic->calls);
+        end_line(explainer);
+    }
     explainer->depth--;
 }
 
@@ -159,7 +168,7 @@ static void append_operator(Explainer *explainer, const Plan *plan) {
         [PLAN_GENERATE] = "Generate", [PLAN_JOIN] = "Join",     [PLAN_AGGREGATE] = "Aggregate",
         [PLAN_WINDOW] = "Window",     [PLAN_SORT] = "Sort",     [PLAN_LIMIT] = "Limit",
         [PLAN_EXCHANGE] = "Exchange", [PLAN_UNION] = "Union",   [PLAN_INTERSECT] = "Intersect",
-        [PLAN_EXCEPT] = "Except",
+        [PLAN_EXCEPT] = "Except",     [PLAN_SCRIPT] = "Script",
     };
     static const char *const joins[] = {"inner", "left", "right", "full", "left semi", "left anti"};
     Buffer *line = explainer->line;
@@ -170,7 +179,9 @@ static void append_operator(Explainer *explainer, const Plan *plan) {
                                                       : "");
     if (plan->kind == PLAN_JOIN)
         buffer_format(line, " (%s)", joins[plan->join]);
-    append_columns(explainer, " by ", plan->keys.items, plan->keys.count);
+    if (plan->script)
+        buffer_format(line, " \"%s\"", plan->script->command);
+    append_columns(explainer, plan->script ? " on " : " by ", plan->keys.items, plan->keys.count);
     append_order(explainer, " by ", plan->order);
     if (plan->grouping_sets.count)
         buffer_format(line, " in %zu grouping sets", plan->grouping_sets.count);

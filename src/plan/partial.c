@@ -10,7 +10,8 @@ enum {
 static bool is_scanning(const Plan *plan) {
     while (plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT || plan->kind == PLAN_GENERATE)
         plan = plan_input(plan);
-    return plan->kind == PLAN_SCAN || plan->kind == PLAN_UNION || plan->kind == PLAN_JOIN;
+    return plan->kind == PLAN_SCAN || plan->kind == PLAN_UNION || plan->kind == PLAN_JOIN ||
+           plan->kind == PLAN_SCRIPT;
 }
 
 static bool can_split(const Plan *aggregate) {

@@ -21,6 +21,9 @@ MUST_CHECK bool add_partial_steps(Planner *planner, Plan *plan);
 // Prunes partitions, and has each scan's handler make its splits.
 MUST_CHECK bool plan_scans(Planner *planner, Plan *plan);
 
+// A scan as it was before its handler planned it.
+Scan scan_unplanned(const Scan *scan);
+
 // subquery_joins.c
 
 void count_subquery_uses(const Plan *plan);
@@ -42,3 +45,6 @@ bool rejects_nulls(const Expression *condition, const ColumnSet *columns);
 // What the conditions say about the scan's columns. `is_exact` tells whether that is all they say.
 const Predicate *predicate_of(Arena *arena, const Plan *scan, ExpressionList conditions,
                               bool *is_exact);
+// What it says about them that `key` has one of the values.
+const Predicate *predicate_of_values(Arena *arena, const Plan *scan, const Expression *key,
+                                     RangeList values);

@@ -232,3 +232,8 @@ const Predicate *predicate_of(Arena *arena, const Plan *scan, ExpressionList con
     *is_exact = extraction.is_exact;
     return predicate;
 }
+
+const Predicate *predicate_of_values(Arena *arena, const Plan *scan, const Expression *key,
+                                     RangeList values) {
+    return test_ranges(&(Extraction){arena, scan, true}, key, values, true);
+}

@@ -186,7 +186,7 @@ static Plan *push_through_join(Planner *planner, Plan *join, ExpressionList cond
 // The columns that a condition may read and still move below the node, or NULL if none may move.
 static const ColumnSet *passable_columns(Arena *arena, const Plan *plan) {
     ColumnSet *columns = arena_copy(arena, &plan_input(plan)->outputs, sizeof *columns);
-    if (plan->kind == PLAN_LIMIT ||
+    if (plan->kind == PLAN_LIMIT || plan->kind == PLAN_SCRIPT ||
         (plan->kind == PLAN_AGGREGATE && (!plan->keys.count || plan->grouping_sets.count)))
         return NULL;
     if (plan->kind == PLAN_AGGREGATE)

@@ -3,6 +3,8 @@
 #include "expression/evaluate.h"
 #include "storage/partition.h"
 
+#include <math.h>
+
 // The scan's partition columns that the query uses, and their places among the table's.
 static ColumnSet used_partition_columns(Arena *arena, const Plan *plan, IndexList *places) {
     const Table *table = plan->scan->table;
@@ -66,7 +68,72 @@ static bool prune_partitions(Planner *planner, Plan *plan, ExpressionList *condi
                            &columns, places);
 }
 
-static bool plan_scan(Planner *planner, Plan *plan, ExpressionList *conditions, size_t limit) {
+Scan scan_unplanned(const Scan *scan) {
+    Scan unplanned = {0};
+    memcpy(&unplanned, scan, offsetof(Scan, splits));
+    return unplanned;
+}
+
+// As in Hive, a sample by size is of whole splits, and so at least as large as was asked.
+static void take_sample(Plan *plan) {
+    Scan *scan = plan->scan;
+    const SampleSyntax *sample = plan->sample;
+    double share = sample->kind == SAMPLE_PERCENT
+                       ? sample->percent / 100
+                       : (double)sample->amount / (double)max_size(scan->stored_bytes, 1);
+    scan->splits.count = (size_t)ceil(fmin(share, 1) * (double)scan->splits.count);
+    LIST_PUSH(scan->arena, scan->explanation,
+              arena_format(scan->arena, "sampled splits: %zu", scan->splits.count));
+}
+
+// Which of a node's rows are enough.
+typedef struct Demand {
+    size_t limit;
+    bool is_ordered; // the first in the order of `column`
+    ColumnId column;
+    bool is_descending;
+    bool wants_both_ends; // and the last too; repeated rows then do no harm
+} Demand;
+
+static const Demand all_rows = {.limit = SIZE_MAX};
+
+static void pass_demand(const Plan *plan, Demand demand) {
+    Scan *scan = plan->scan;
+    scan->limit = demand.is_ordered ? SIZE_MAX : demand.limit;
+    for (size_t i = 0; demand.is_ordered && i < plan->defines.count; i++) {
+        if (plan->defines.items[i] != demand.column)
+            continue;
+        scan->limit = demand.limit;
+        scan->order = (ScanOrder){true, scan->columns.items[i], demand.is_descending};
+    }
+}
+
+// Adds the splits of the opposite order, or else gives up the limit.
+static bool add_other_end(const Plan *plan, Error *error) {
+    Scan *scan = plan->scan;
+    Scan *other = ARENA_NEW(scan->arena, Scan);
+    *other = scan_unplanned(scan);
+    other->order.is_descending = !scan->order.is_descending;
+    if (!plan->handler->plan_scan(other, error))
+        return false;
+    if (!bytes_equal(other->shared, scan->shared) ||
+        other->absorbed_predicate != scan->absorbed_predicate) {
+        *scan = scan_unplanned(scan);
+        scan->order = (ScanOrder){0};
+        scan->limit = SIZE_MAX;
+        return plan->handler->plan_scan(scan, error);
+    }
+    Map known = {0};
+    FOR_EACH (split, scan->splits)
+        map_put(scan->arena, &known, *split, scan);
+    FOR_EACH (split, other->splits) {
+        if (!map_get(&known, *split))
+            LIST_PUSH(scan->arena, scan->splits, *split);
+    }
+    return true;
+}
+
+static bool plan_scan(Planner *planner, Plan *plan, ExpressionList *conditions, Demand demand) {
     Scan *scan = plan->scan;
     scan->traffic = ARENA_NEW(planner->arena, Traffic);
     if (scan->table->partition_columns.count && !prune_partitions(planner, plan, conditions))
@@ -77,13 +144,18 @@ static bool plan_scan(Planner *planner, Plan *plan, ExpressionList *conditions, 
         predicate_of(planner->arena, plan, pushes_down ? *conditions : (ExpressionList){0},
                      &scan->predicate_is_whole_filter);
     scan->predicate_is_whole_filter &= pushes_down || !conditions->count;
-    scan->limit = scan->predicate_is_whole_filter && pushes_down ? limit : SIZE_MAX;
-    if (!limit || (scan->predicate->kind == PREDICATE_OR && !scan->predicate->parts.count)) {
+    pass_demand(plan, scan->predicate_is_whole_filter && pushes_down ? demand : all_rows);
+    if (!demand.limit || (scan->predicate->kind == PREDICATE_OR && !scan->predicate->parts.count)) {
         LIST_PUSH(planner->arena, scan->explanation, "nothing is read, since no row can be wanted");
         return true;
     }
     if (!plan->handler->plan_scan(scan, planner->error))
         return false;
+    if (demand.wants_both_ends && scan->order.has_column && plan->handler->find_key &&
+        !add_other_end(plan, planner->error))
+        return false;
+    if (plan->sample)
+        take_sample(plan);
     if (scan->absorbed_predicate && scan->predicate_is_whole_filter)
         *conditions = (ExpressionList){0};
     return true;
@@ -114,26 +186,53 @@ static ExpressionList cheapest_first(Arena *arena, ExpressionList conditions) {
     return ordered;
 }
 
-// `limit` is how many of the node's rows are enough.
-static bool visit(Planner *planner, Plan *plan, size_t limit) {
+// min and max of one column need only the ends of its order.
+static Demand demand_of_aggregate(const Plan *plan) {
+    Demand demand = all_rows;
+    FOR_EACH (call, plan->calls) {
+        const Expression *extreme = call->expression;
+        bool is_max = expression_is_call(extreme, "max");
+        if (plan->keys.count || !(is_max || expression_is_call(extreme, "min")) ||
+            extreme->operands.items[0]->kind != EXPRESSION_COLUMN)
+            return all_rows;
+        ColumnId column = extreme->operands.items[0]->column;
+        if (demand.is_ordered && demand.column != column)
+            return all_rows;
+        demand = (Demand){1, true, column, is_max,
+                          demand.wants_both_ends ||
+                              (demand.is_ordered && demand.is_descending != is_max)};
+    }
+    return demand;
+}
+
+static Demand demand_on_inputs(const Plan *plan, Demand demand) {
+    if (plan->kind == PLAN_LIMIT)
+        return (Demand){.limit = plan->limit + plan->offset};
+    if (plan->kind == PLAN_AGGREGATE)
+        return demand_of_aggregate(plan);
+    if (plan->kind == PLAN_SORT && plan->is_partial && plan->order.count == 1)
+        return (Demand){plan->limit, true, plan->order.items[0].column,
+                        plan->order.items[0].is_descending, false};
+    return plan->kind == PLAN_PROJECT || (plan->kind == PLAN_UNION && !demand.is_ordered)
+               ? demand
+               : all_rows;
+}
+
+static bool visit(Planner *planner, Plan *plan, Demand demand) {
     if (plan->kind == PLAN_SCAN)
-        return plan_scan(planner, plan, &(ExpressionList){0}, limit);
+        return plan_scan(planner, plan, &(ExpressionList){0}, demand);
     if (plan->kind == PLAN_FILTER && plan_input(plan)->kind == PLAN_SCAN &&
         plan_is_self_contained(planner->arena, plan)) {
         plan->expressions = cheapest_first(planner->arena, plan->expressions);
-        return plan_scan(planner, plan_input(plan), &plan->expressions, limit);
+        return plan_scan(planner, plan_input(plan), &plan->expressions, demand);
     }
-    if (plan->kind == PLAN_LIMIT)
-        limit = plan->limit + plan->offset;
-    else if (plan->kind != PLAN_PROJECT && plan->kind != PLAN_UNION)
-        limit = SIZE_MAX;
     FOR_EACH (input, plan->inputs) {
-        if (!visit(planner, *input, limit))
+        if (!visit(planner, *input, demand_on_inputs(plan, demand)))
             return false;
     }
     return true;
 }
 
 bool plan_scans(Planner *planner, Plan *plan) {
-    return visit(planner, plan, SIZE_MAX);
+    return visit(planner, plan, all_rows);
 }

@@ -1,4 +1,5 @@
 // ALTER TABLE and ALTER VIEW, but for adding, dropping and renaming partitions.
+#include "session/constraints.h"
 #include "session/partitions.h"
 #include "session/settings.h"
 #include "session/statements.h"
@@ -163,12 +164,21 @@ static bool is_of_properties(const Statement *statement) {
     return statement->alteration <= ALTER_SET_OWNER;
 }
 
+static bool alter_constraints(Run *run, const Statement *statement, Table *table) {
+    if (statement->alteration == ALTER_DROP_CONSTRAINT)
+        return constraint_drop(run, table, statement->name);
+    if (statement->alteration == ALTER_CHANGE_COLUMN)
+        constraints_rename_column(run, table, statement->name.text,
+                                  statement->columns.items[0].name);
+    return constraints_add(run, table, statement->constraints);
+}
+
 static bool alter_whole_table(Commit *commit, const Table *before, const Statement *statement) {
     Run *run = commit->run;
     Table *after = table_copy(run, before);
     if (!(is_of_properties(statement) ? alter_properties(run, statement, after)
                                       : alter_storage(run, before, statement, &after->storage)) ||
-        !table_check(run, after) ||
+        !alter_constraints(run, statement, after) || !table_check(run, after) ||
         !check_compatible(run, before->storage.columns, after->storage.columns))
         return false;
     commit_change(commit, before, table_key(before->database, before->name), before, after);

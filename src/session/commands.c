@@ -1,5 +1,6 @@
 // SET, RESET and the other commands, which take the rest of the statement as it is written.
 #include "parse/lexer.h"
+#include "session/resources.h"
 #include "session/secrets.h"
 #include "session/settings.h"
 
@@ -109,8 +110,9 @@ static const Command commands[] = {
     {"set", run_set, NULL},
     {"reset", run_reset, NULL},
     {"source", NULL, "SOURCE is only for the command line"},
-    {"add", NULL, "ADD FILE, ADD JAR and ADD ARCHIVE are not supported"},
-    {"list", NULL, "LIST FILES, LIST JARS and LIST ARCHIVES are not supported"},
+    {"add", run_add, NULL},
+    {"list", run_list, NULL},
+    {"delete", run_delete, NULL},
     {"dfs", NULL, "dfs commands are not supported"},
     {"compile", NULL, "COMPILE is not supported"},
     {"!", NULL, "shell commands are not supported"},
@@ -126,7 +128,8 @@ static const Command *find_command(Bytes statement, Bytes *argument) {
     *argument = bytes_after(statement, length);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (bytes_equal_ignoring_case((Bytes){statement.data, length}, commands[i].word))
-            return &commands[i];
+            return commands[i].run != run_delete || names_resources(*argument) ? &commands[i]
+                                                                               : NULL;
     return NULL;
 }
 

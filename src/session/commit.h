@@ -54,7 +54,7 @@ MUST_CHECK bool commit_gather(Commit *commit, const Publication *publication, co
 // folder also stays if another entry has the same location.
 MUST_CHECK bool commit_remove_folder(Commit *commit, const char *location, bool is_own,
                                      bool purges);
-MUST_CHECK bool commit_remove_file(Commit *commit, const FileEntry *file);
+MUST_CHECK bool commit_remove_file(Commit *commit, const FileEntry *file, bool purges);
 // Replaces the rows in `target`, which exists, with the staged files. If that takes more than
 // swapping the folders, it only clears the way, and `is_swapped` is false.
 MUST_CHECK bool commit_replace_folder(Commit *commit, const Publication *publication,

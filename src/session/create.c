@@ -1,5 +1,6 @@
 // CREATE TABLE, with columns, LIKE or AS SELECT, and CREATE VIEW.
 #include "base/resources.h"
+#include "session/constraints.h"
 #include "session/statements.h"
 #include "session/writing.h"
 
@@ -97,8 +98,10 @@ static bool take_query_columns(Run *run, const Statement *statement, Table *tabl
     if (!query)
         return false;
     FieldList fields = with_distinct_names(run, query_fields(query));
-    *target = (Target){.name = arena_format(run->arena, "table \"%s\"", table->name),
-                       .position = statement->table.position};
+    *target =
+        (Target){.name = arena_format(run->arena, "table \"%s\"", table->name),
+                 .position = statement->table.position,
+                 .bucketed = statement->storage.handler.text ? NULL : table_if_bucketed(table)};
     table->partition_columns = (FieldList){0};
     for (size_t i = 0; i < fields.count; i++) {
         if (is_partition_name(statement, fields.items[i].name))
@@ -157,6 +160,14 @@ static bool define_storage(Run *run, const Statement *statement, const Database 
     else
         storage->location = default_location(run, database, table->name);
     return storage->location && storage_apply(run, &statement->storage, storage);
+}
+
+static bool propose_columns(Run *run, Table *table) {
+    const Handler *handler = handler_find(&run->context, table, run->error);
+    if (!handler || table->storage.columns.count || !handler->propose_columns)
+        return handler != NULL;
+    snapshot_release(run);
+    return handler->propose_columns(&run->context, table, run->arena, run->error);
 }
 
 // Hive lets a table take over the files that are in its folder. That is wrong where they would be
@@ -238,7 +249,8 @@ bool run_create_table(Run *run, const Statement *statement) {
     Commit *commit = commit_create(run);
     if (!commit || (statement->is_temporary && !temporary_tables_open(run)) ||
         !define_columns(run, statement, table, &target) ||
-        !define_storage(run, statement, database, table) || !table_check(run, table) ||
+        !define_storage(run, statement, database, table) || !propose_columns(run, table) ||
+        !constraints_add(run, table, statement->constraints) || !table_check(run, table) ||
         !check_folder(commit, statement, table))
         return false;
     const Handler *handler = handler_find(&run->context, table, run->error);

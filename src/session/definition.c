@@ -1,5 +1,7 @@
 #include "session/definition.h"
 
+#include "session/constraints.h"
+
 #include "base/suggest.h"
 #include "session/settings.h"
 #include "storage/files/files.h"
@@ -147,7 +149,8 @@ bool table_check(Run *run, const Table *table) {
     if (table->kind == TABLE_VIEW)
         return true;
     const Handler *handler = handler_find(&run->context, table, run->error);
-    return handler && handler->check(&run->context, table, run->arena, run->error);
+    return handler && handler->check(&run->context, table, run->arena, run->error) &&
+           constraints_check(run, table);
 }
 
 bool fail_missing_column(Run *run, const Table *table, Mention column) {
@@ -168,6 +171,10 @@ bool fail_missing_column(Run *run, const Table *table, Mention column) {
 bool table_has_flag(const Table *table, const char *property) {
     return bytes_equal_ignoring_case(bytes_of(properties_get(&table->properties, property, "")),
                                      "true");
+}
+
+const Table *table_if_bucketed(const Table *table) {
+    return table->storage.bucket_count && !table->handler ? table : NULL;
 }
 
 bool table_owns_files(const Table *table) {

@@ -23,6 +23,8 @@ MUST_CHECK bool table_check(Run *run, const Table *table);
 MUST_CHECK bool fail_missing_column(Run *run, const Table *table, Mention column);
 
 bool table_has_flag(const Table *table, const char *property);
+// For Target.bucketed.
+const Table *table_if_bucketed(const Table *table);
 // Whether its data goes when it, or one of its partitions, is dropped.
 bool table_owns_files(const Table *table);
 // Whether its old files skip the trash.

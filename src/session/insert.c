@@ -1,5 +1,5 @@
 // INSERT, into tables and directories, one or several from one FROM.
-#include "plan/planner.h"
+#include "session/constraints.h"
 #include "session/settings.h"
 #include "session/statements.h"
 #include "session/writing.h"
@@ -71,7 +71,8 @@ static bool make_target(Run *run, const InsertSyntax *insert, const Writing *wri
     const Table *table = writing->table;
     size_t next_source = 0;
     *target = (Target){.name = arena_format(run->arena, "table \"%s\"", table->name),
-                       .position = insert->table.position};
+                       .position = insert->table.position,
+                       .bucketed = table_if_bucketed(table)};
     FOR_EACH (column, table->storage.columns)
         LIST_PUSH(run->arena, target->columns,
                   {*column, insert->columns.count ? SIZE_MAX : next_source++, NULL});
@@ -88,11 +89,11 @@ static bool make_target(Run *run, const InsertSyntax *insert, const Writing *wri
         if (!writing->partition.items[i - table->storage.columns.count] &&
             target->columns.items[i].source == SIZE_MAX)
             target->columns.items[i].source = next_source++;
-    return true;
+    // The other kinds of write have only some of a row's values.
+    return writing->kind != WRITE_INSERT || constraints_apply(run, table, target);
 }
 
-// Leaves the query NULL if IF NOT EXISTS finds the partition.
-static bool analyze_table_insert(Run *run, const InsertSyntax *insert, Writing *writing) {
+bool analyze_table_insert(Run *run, const InsertSyntax *insert, Writing *writing) {
     TableSource tables = run_table_source(run);
     const Partition *existing = NULL;
     Target target;
@@ -233,20 +234,7 @@ bool run_insert(Run *run, const Statement *statement) {
            writings_publish(commit, writings) && commit_finish(commit);
 }
 
-bool explain_insert(Run *run, const Statement *statement) {
-    TableSource tables = run_table_source(run);
-    WritingList writings;
+bool insert_writings(Run *run, const Statement *statement, WritingList *writings) {
     Commit *commit = commit_create(run);
-    if (!commit || !analyze_inserts(commit, statement, &writings))
-        return false;
-    FOR_EACH (writing, writings) {
-        const Table *table = writing->table;
-        if (!plan_query(&run->context, &tables, writing->query, run->error))
-            return false;
-        RESULT_ROW(run, arena_format(run->arena, "%s %s%s%s",
-                                     writing->overwrites ? "Overwrite" : "Append to",
-                                     table->database, *table->database ? "." : "", table->name));
-        explain_query(run, writing->query, "  ");
-    }
-    return true;
+    return commit && analyze_inserts(commit, statement, writings);
 }

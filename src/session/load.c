@@ -93,7 +93,7 @@ bool run_load(Run *run, const Statement *statement) {
         !publish_in_table(commit, table, values, NULL, loading.publication, &(Map){0}))
         return false;
     FOR_EACH (file, loading.copied)
-        if (!commit_remove_file(commit, file))
+        if (!commit_remove_file(commit, file, true))
             return false;
     return commit_finish(commit);
 }

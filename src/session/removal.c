@@ -204,8 +204,8 @@ bool commit_remove_folder(Commit *commit, const char *location, bool is_own, boo
     return remove_contents(commit, &folder, tenants, is_linked, purges);
 }
 
-bool commit_remove_file(Commit *commit, const FileEntry *file) {
-    const char *trash = workspace_trash(commit->workspace, file->location, true);
+bool commit_remove_file(Commit *commit, const FileEntry *file, bool purges) {
+    const char *trash = workspace_trash(commit->workspace, file->location, purges);
     return trash && commit_move(commit, file, trash);
 }
 

@@ -7,6 +7,13 @@
 
 typedef struct Warehouse Warehouse;
 
+typedef enum ResourceKind {
+    RESOURCE_FILE,
+    RESOURCE_JAR,
+    RESOURCE_ARCHIVE,
+    RESOURCE_KIND_COUNT,
+} ResourceKind;
+
 typedef struct Session {
     Arena *arena;
     Registry registry;
@@ -15,9 +22,10 @@ typedef struct Session {
     atomic_bool cancelled;
 
     Properties settings;
-    Properties starting_settings; // what RESET goes back to
-    Properties variables;         // hivevar:
-    Properties system_properties; // system:
+    Properties starting_settings;          // what RESET goes back to
+    Properties variables;                  // hivevar:
+    Properties system_properties;          // system:
+    Properties added[RESOURCE_KIND_COUNT]; // from the path as it was written to the copy
     const char *database;
 
     const char *fixed_warehouse; // from the command line, which no setting overrides

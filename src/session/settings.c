@@ -70,6 +70,8 @@ static const Setting settings[] = {
     CHOICE("hive.exec.dynamic.partition.mode", "nonstrict", NULL),
     NUMBER("hive.exec.max.dynamic.partitions", NULL, 0, INT64_MAX),
     BOOLEAN("hive.error.on.empty.partition", "false"),
+    BOOLEAN("hive.exec.script.allow.partial.consumption", "false"),
+    BOOLEAN("hive.transform.escape.input", "false"),
     BOOLEAN("hive.metastore.disallow.incompatible.col.type.changes", "true"),
     CHOICE("hive.msck.path.validation", "throw", "throw,skip,ignore"),
 

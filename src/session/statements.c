@@ -5,7 +5,7 @@
 #include "session/settings.h"
 #include "session/warehouse.h"
 
-static Query *prepare_query(Run *run, const QuerySyntax *syntax) {
+Query *prepare_query(Run *run, const QuerySyntax *syntax) {
     TableSource tables = run_table_source(run);
     Query *query = analyze_query(&run->context, &tables, syntax, NULL, run->arena, run->error);
     return query && plan_query(&run->context, &tables, query, run->error) ? query : NULL;
@@ -18,27 +18,6 @@ static bool run_query(Run *run, const Statement *statement) {
     run->result =
         (Result){.fields = query_fields(query), .headings = query_headings(query), .query = query};
     return true;
-}
-
-void explain_query(Run *run, const Query *query, const char *indent) {
-    TextList lines = plan_explain(query, run->arena);
-    FOR_EACH (line, lines)
-        RESULT_ROW(run, arena_format(run->arena, "%s%s", indent, *line));
-}
-
-static bool run_explain(Run *run, const Statement *statement) {
-    const Statement *explained = statement->explained;
-    result_begin(run, "Explain");
-    if (explained->kind == STATEMENT_INSERT)
-        return explain_insert(run, explained);
-    if (!explained->query) {
-        RESULT_ROW(run, "No query: the statement works on the catalog and on whole files.");
-        return true;
-    }
-    const Query *query = prepare_query(run, explained->query);
-    if (query)
-        explain_query(run, query, "");
-    return query != NULL;
 }
 
 static bool run_nothing(UNUSED Run *run, UNUSED const Statement *statement) {
@@ -54,6 +33,9 @@ static StatementRunner *const runners[STATEMENT_KIND_COUNT] = {
     [STATEMENT_NOTHING] = run_nothing,
     [STATEMENT_QUERY] = run_query,
     [STATEMENT_INSERT] = run_insert,
+    [STATEMENT_CHANGE] = run_change,
+    [STATEMENT_CREATE_MACRO] = run_create_macro,
+    [STATEMENT_DROP_MACRO] = run_drop_macro,
     [STATEMENT_LOAD] = run_load,
     [STATEMENT_EXPLAIN] = run_explain,
     [STATEMENT_ANALYZE] = run_analyze,

@@ -16,8 +16,12 @@ StatementRunner run_drop_table, run_truncate;
 StatementRunner run_alter_table, run_rename_table;
 // alter_partitions.c and repair.c
 StatementRunner run_add_partitions, run_drop_partitions, run_rename_partition, run_repair;
-// insert.c and load.c
-StatementRunner run_insert, explain_insert, run_load;
+// insert.c, change.c and load.c
+StatementRunner run_insert, run_change, run_load;
+// explain.c
+StatementRunner run_explain;
+// macros.c
+StatementRunner run_create_macro, run_drop_macro;
 // show.c
 StatementRunner run_show_databases, run_show_tables, run_show_columns, run_show_partitions,
     run_show_properties, run_show_functions;
@@ -26,5 +30,5 @@ StatementRunner run_show_create_table, run_show_create_database;
 // describe.c
 StatementRunner run_describe_table, run_describe_database, run_describe_function;
 
-// Adds a planned query's lines to the result of EXPLAIN.
-void explain_query(Run *run, const Query *query, const char *indent);
+// Analyzes and plans.
+Query *prepare_query(Run *run, const QuerySyntax *syntax);

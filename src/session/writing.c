@@ -80,6 +80,8 @@ static bool prepare(Run *run, Writing *writing) {
         return handler_refuse(writing->handler, writing->table, "write to", run->error);
     writing->write = (Write){.context = &run->context,
                              .arena = arena_create_child(run->arena),
+                             .kind = writing->kind,
+                             .assigned = writing->assigned,
                              .overwrites = writing->overwrites,
                              .reads_its_target = run_reads_table(run, writing->table)};
     writing->writers_arena = arena_create_child(writing->write.arena);

@@ -9,6 +9,8 @@ typedef struct Writing {
     // Set by the caller.
     const Table *table; // a made-up one for a directory
     TextList partition; // a value for each partition column, which is NULL for a dynamic one
+    WriteKind kind;
+    IndexList assigned;
     bool overwrites;
     Query *query; // gives the table's columns and, if any is dynamic, all its partition columns
 
@@ -21,6 +23,13 @@ typedef struct Writing {
 } Writing;
 
 typedef LIST(Writing) WritingList;
+
+// Fills what the caller is to set, but for the kind of write. The query is left NULL if IF NOT
+// EXISTS finds the partition.
+MUST_CHECK bool analyze_table_insert(Run *run, const InsertSyntax *insert, Writing *writing);
+// What an INSERT, or an UPDATE, DELETE or MERGE, would write.
+MUST_CHECK bool insert_writings(Run *run, const Statement *statement, WritingList *writings);
+MUST_CHECK bool change_writings(Run *run, const Statement *statement, WritingList *writings);
 
 bool writing_is_dynamic(const Writing *writing);
 // Whether a table that the run has read may have the same rows as this one.

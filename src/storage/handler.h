@@ -7,8 +7,8 @@
 
 typedef struct Handler Handler;
 
-// How a scan's `limit` is meant. With a column, the rows wanted are the first in its order, and
-// NULLs are not among them: a handler whose rows do not sort that way must ignore the limit.
+// How a scan's `limit` is meant. With a column, the rows wanted are the first in its order, so a
+// handler must ignore the limit unless its rows sort that way and the column is never NULL.
 typedef struct ScanOrder {
     bool has_column;
     size_t column;
@@ -41,6 +41,7 @@ typedef struct Scan {
     BytesList splits;        // in the table's own order
     Bytes shared;            // what all the splits need
     uint64_t estimated_rows; // 0 if unknown
+    uint64_t stored_bytes;   // in all the splits; 0 if unknown
     bool absorbed_predicate; // the splits give exactly the predicate's rows, so it is not rechecked
     TextList explanation;    // lines for EXPLAIN: what was pruned and pushed down
     // The columns by whose values rows can be looked up. A join on one of them may run its other
@@ -72,7 +73,7 @@ typedef enum WriteKind {
 } WriteKind;
 
 // A write to one table. Its batches hold the table's columns and then its partition columns, each
-// already of its declared type.
+// already of its declared type. For a bucketed table an INT column follows, with each row's bucket.
 typedef struct Write {
     const Context *context;
     Arena *arena; // lasts as long as the write; only for the thread that begins it

@@ -29,6 +29,7 @@ class Osmia:
     """The program, in a folder of its own with its warehouse, home and temporary files."""
 
     def __init__(self, folder):
+        self.program = PROGRAM
         self.folder = folder
         self.warehouse = folder / "warehouse"
         self.home = folder / "home"
@@ -45,7 +46,7 @@ class Osmia:
         self.environment.pop("XDG_DATA_HOME", None)
 
     def command(self, *arguments):
-        return [str(PROGRAM), "--warehouse", str(self.warehouse), *map(str, arguments)]
+        return [str(self.program), "--warehouse", str(self.warehouse), *map(str, arguments)]
 
     def _options(self, options):
         defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": self.folder}

@@ -89,7 +89,17 @@ static bool assert_condition(Row *row) {
                : error_set(row->error, "the condition of assert_true is not true");
 }
 
+static bool enforce_constraint(Row *row) {
+    if (row_has(row, 0) && !row_integer(row, 0))
+        return error_set(row->error, "%.*s", BYTES_FORMAT(row_text(row, 1)));
+    return return_integer(row, true);
+}
+
 const Function context_functions[] = {
+    SCALAR("$enforce", "$enforce(condition, message)",
+           "True, unless the condition is false; then the statement fails.",
+           "boolean string -> boolean", enforce_constraint, .sees_nulls = true,
+           .is_volatile = true),
     SCALAR("current_date", "current_date", "The date on which the statement began.", "-> date", now,
            .needs_zone = true),
     SCALAR("current_timestamp", "current_timestamp", "The time at which the statement began.",

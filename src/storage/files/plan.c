@@ -20,6 +20,7 @@ typedef struct Planner {
     Scan *scan;
     int64_t split_bytes;
     Buffer *scratch;
+    Domain file_names; // that the predicate allows
     size_t file_count;
     uint64_t byte_count;
     FileEntry largest; // the one that is sampled
@@ -54,6 +55,9 @@ bool files_read_split(Bytes bytes, Arena *arena, size_t *partition, FileSplit *s
 }
 
 static bool add_file(Planner *planner, const Source *source, const FileEntry *file, Error *error) {
+    Scalar name = {.bytes = bytes_of(fs_uri(planner->scan->arena, file->location))};
+    if (!domain_contains(&planner->file_names, name))
+        return true;
     bool is_splittable;
     if (!source->format->is_splittable(source->schema, file, &is_splittable, error))
         return error_prefix(error, "cannot read \"%s\"", file->location);
@@ -109,6 +113,10 @@ bool files_plan_scan(Scan *scan, Error *error) {
     if (!properties_read_integer(scan->context->settings, "osmia.split.bytes", 1, INT64_MAX,
                                  &planner.split_bytes, error))
         return false;
+    size_t name_column = scan->table->storage.columns.count + scan->table->partition_columns.count +
+                         VIRTUAL_FILE_NAME;
+    planner.file_names = predicate_domain(scan->arena, scan->predicate, name_column, (Path){0},
+                                          type_of(TYPE_STRING));
     size_t folder_count = scan->table->partition_columns.count ? scan->partitions.count : 1;
     for (size_t partition = 0; partition < folder_count; partition++) {
         const Storage *storage = files_scanned_storage(scan, partition);
@@ -118,6 +126,7 @@ bool files_plan_scan(Scan *scan, Error *error) {
             return false;
     }
     estimate(&planner);
+    scan->stored_bytes = planner.byte_count;
     LIST_PUSH(scan->arena, scan->explanation,
               arena_format(scan->arena, "files: %zu, bytes: %" PRIu64 ", splits: %zu",
                            planner.file_count, planner.byte_count, scan->splits.count));

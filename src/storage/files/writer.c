@@ -18,7 +18,8 @@ typedef struct Target {
 typedef struct FilesWriter {
     const Write *write;
     Arena *arena;
-    const char *file_name;
+    size_t number;
+    size_t key_count; // the partition columns, and the bucket if there is one
     const FormatWriter *format;
     void *format_writer;
     int64_t most_partitions;
@@ -44,12 +45,8 @@ static bool check_partition_count(const Write *write, size_t count, int64_t most
     return error_hint(error, "raise " MOST_PARTITIONS_SETTING ".");
 }
 
-static bool begin_write(Write *write, Error *error) {
+static bool begin_write(Write *write, UNUSED Error *error) {
     const Table *table = write->table;
-    if (table->storage.bucket_count)
-        return error_set(
-            error, "cannot write to table \"%s\": writing to a bucketed table is not supported",
-            table->name);
     write->shared = (void *)files_schema(write->context, table, &table->storage, write->arena);
     return true;
 }
@@ -59,8 +56,10 @@ static void *open_writer(const Write *write, size_t number, Arena *arena, Error 
     if (!format)
         return NULL;
     FilesWriter *writer = ARENA_MAKE(
-        arena, FilesWriter, .write = write, .arena = arena,
-        .file_name = arena_format(arena, "%06zu_0", number), .format = &format->writer,
+        arena, FilesWriter, .write = write, .arena = arena, .number = number,
+        .key_count =
+            write->table->partition_columns.count + (write->table->storage.bucket_count > 0),
+        .format = &format->writer,
         .format_writer = format->writer.open(write->shared, arena, error),
         .outlets = {.context = write->context, .arena = arena}, .key = buffer_create(arena));
     return writer->format_writer &&
@@ -69,22 +68,25 @@ static void *open_writer(const Write *write, size_t number, Arena *arena, Error 
                : NULL;
 }
 
-static Target *target_named(FilesWriter *writer, const char *partition, Error *error) {
-    Target *target = map_get(&writer->targets_by_name, bytes_of(partition));
-    if (target)
-        return target;
+// A file is named for its bucket or, in a table without any, for its writer.
+static Target *target_named(FilesWriter *writer, const char *partition, size_t number,
+                            Error *error) {
     Arena *arena = writer->arena;
     const char *folder = writer->write->staging_folder;
     if (*partition)
         folder = fs_join(arena, folder, partition);
-    target = ARENA_MAKE(
-        arena, Target, .partition = partition,
-        .outlet = outlets_add(&writer->outlets, fs_join(arena, folder, writer->file_name)));
-    map_put(arena, &writer->targets_by_name, bytes_of(partition), target);
+    const char *location = fs_join(arena, folder, arena_format(arena, "%06zu_0", number));
+    Target *target = map_get(&writer->targets_by_name, bytes_of(location));
+    if (target)
+        return target;
+    target = ARENA_MAKE(arena, Target, .partition = partition,
+                        .outlet = outlets_add(&writer->outlets, location));
+    map_put(arena, &writer->targets_by_name, bytes_of(location), target);
     LIST_PUSH(arena, writer->targets, target);
+    size_t least_partitions =
+        writer->targets.count / max_size(writer->write->table->storage.bucket_count, 1);
     bool is_started =
-        check_partition_count(writer->write, writer->targets.count, writer->most_partitions,
-                              error) &&
+        check_partition_count(writer->write, least_partitions, writer->most_partitions, error) &&
         writer->format->start_file(writer->format_writer, &target->outlet->file, error);
     return is_started ? target : NULL;
 }
@@ -100,7 +102,11 @@ static Target *add_key(FilesWriter *writer, const Column *const *columns, size_t
             return NULL;
         LIST_PUSH(writer->arena, values, text);
     }
-    Target *target = target_named(writer, partition_name(writer->arena, fields, values), error);
+    size_t number = writer->key_count > fields->count
+                        ? (size_t)column_integer(columns[fields->count], row)
+                        : writer->number;
+    Target *target =
+        target_named(writer, partition_name(writer->arena, fields, values), number, error);
     if (target)
         map_put(writer->arena, &writer->targets_by_key, buffer_bytes(writer->key), target);
     return target;
@@ -110,7 +116,7 @@ static Target *target_of_row(FilesWriter *writer, const Column *const *columns, 
                              Error *error) {
     Buffer *key = writer->key;
     key->length = 0;
-    for (size_t i = 0; i < writer->write->table->partition_columns.count; i++) {
+    for (size_t i = 0; i < writer->key_count; i++) {
         const Column *column = columns[i];
         size_t width = column->type->width_bytes;
         buffer_append_byte(key, (char)column_is_null(column, row));
@@ -166,9 +172,10 @@ static bool write_batch(void *opaque, const Batch *batch, Error *error) {
     FilesWriter *writer = opaque;
     if (!batch->row_count)
         return true;
-    if (writer->write->table->partition_columns.count)
+    if (writer->key_count)
         return write_partitioned(writer, batch, error);
-    Target *target = target_named(writer, "", error);
+    Target *target = writer->targets.count ? writer->targets.items[0]
+                                           : target_named(writer, "", writer->number, error);
     return target &&
            write_target(writer, target, batch, (Selection){.count = batch->row_count}, error);
 }
@@ -183,7 +190,7 @@ static bool close_writer(void *opaque, Bytes *commit_message, Error *error) {
             !outlets_finish(&writer->outlets, outlet, error))
             return false;
         wire_write_sized(message, bytes_of((*target)->partition));
-        wire_write_sized(message, bytes_of(writer->file_name));
+        wire_write_sized(message, bytes_of(fs_name(outlet->location)));
         wire_write_varint(message, outlet->file.row_count);
         wire_write_varint(message, outlet->size);
     }
