@@ -85,9 +85,10 @@ bool properties_remove(Properties *properties, const char *key) {
 }
 
 bool property_is_secret(const char *key) {
-    static const char *const marks[] = {"password",   "passwd",      "secret",        "credential",
-                                        "access.key", "access_key",  "accesskey",     "account.key",
-                                        "api_key",    "private.key", "session.token", "_token"};
+    static const char *const marks[] = {
+        "password",      "passwd",    "secret",      "credential", "access.key",
+        "access_key",    "accesskey", "account.key", "api_key",    "private.key",
+        "session.token", "_token",    "sessiontoken"};
     for (size_t i = 0; i < COUNT_OF(marks); i++) {
         if (strcasestr(key, marks[i]))
             return true;
