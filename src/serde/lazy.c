@@ -61,7 +61,6 @@ static void warn_of_long_separator(const Context *context, const Properties *opt
 
 static bool read_switches(const Context *context, const Properties *options, LazyCodec *codec,
                           Error *error) {
-
     return properties_read_boolean(options, "serialization.escape.crlf",
                                    &codec->escapes_line_breaks, error) &&
            properties_read_boolean(options, "hive.serialization.decode.binary.as.base64",
@@ -70,22 +69,30 @@ static bool read_switches(const Context *context, const Properties *options, Laz
                                    &codec->has_short_booleans, error);
 }
 
-const LazyCodec *lazy_codec_create(const Context *context, const Properties *options, Arena *arena,
+LazyCodec *lazy_codec_create_plain(const Context *context, const Properties *options, Arena *arena,
                                    Error *error) {
-    if (*properties_get(options, "timestamp.formats", "")) {
-        error_set(error, "the property timestamp.formats is not supported");
-        error_hint(error, "declare the column as STRING, and convert it with unix_timestamp.");
-        return NULL;
-    }
     const Property *null_format = properties_find(options, "serialization.null.format");
     LazyCodec *codec = ARENA_MAKE(
         arena, LazyCodec, .kernels = text_kernels_choose(context, error),
-        .zone = zone_find(arena, bytes_of(context->moment.zone_name)),
-        .null_text = null_format ? arena_copy_bytes(arena, null_format->value) : bytes_of("\\N"),
-        .has_escape = properties_find(options, "escape.delim") != NULL,
-        .escape = read_byte(options, "escape.delim", '\\'), .decodes_base64 = true);
-    if (!codec->kernels || !read_separators(options, codec, error) ||
-        !read_switches(context, options, codec, error))
+        .zone = zone_find(arena, bytes_of(context->moment.zone_name)), .level_count = 1,
+        .has_null_text = null_format != NULL,
+        .null_text = null_format ? arena_copy_bytes(arena, null_format->value) : bytes_of("\\N"));
+    return codec->kernels &&
+                   timestamp_formats_read(options, arena, &codec->timestamp_formats, error)
+               ? codec
+               : NULL;
+}
+
+const LazyCodec *lazy_codec_create(const Context *context, const Properties *options, Arena *arena,
+                                   Error *error) {
+    LazyCodec *codec = lazy_codec_create_plain(context, options, arena, error);
+    if (!codec)
+        return NULL;
+    codec->has_null_text = true;
+    codec->has_escape = properties_find(options, "escape.delim") != NULL;
+    codec->escape = read_byte(options, "escape.delim", '\\');
+    codec->decodes_base64 = true;
+    if (!read_separators(options, codec, error) || !read_switches(context, options, codec, error))
         return NULL;
     warn_of_long_separator(context, options, codec->separators[0]);
     return codec;

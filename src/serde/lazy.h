@@ -5,6 +5,7 @@
 #pragma once
 
 #include "serde/kernels.h"
+#include "serde/timestamp_formats.h"
 #include "types/zone.h"
 
 enum {
@@ -18,7 +19,9 @@ typedef struct LazyCodec {
     const Zone *zone;
     char separators[LAZY_MAX_LEVELS];
     size_t level_count;
+    bool has_null_text;
     Bytes null_text;
+    const TimestampFormats *timestamp_formats; // or NULL
     bool has_escape;
     char escape;
     bool escapes_line_breaks;
@@ -28,6 +31,10 @@ typedef struct LazyCodec {
 
 // Reads the SerDe's properties.
 const LazyCodec *lazy_codec_create(const Context *context, const Properties *options, Arena *arena,
+                                   Error *error);
+// For the flat values of other text SerDes: no escapes, no Base64, and no text for NULL unless
+// serialization.null.format gives one.
+LazyCodec *lazy_codec_create_plain(const Context *context, const Properties *options, Arena *arena,
                                    Error *error);
 // Fails if the column nests deeper than there are separators. The functions below rely on it.
 MUST_CHECK bool lazy_check_depth(const LazyCodec *codec, const Field *field, size_t level,

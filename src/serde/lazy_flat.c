@@ -44,6 +44,10 @@ static void decode_field(LazyDecoder *decoder, Column *column, size_t row, Span 
         return;
     }
     Bytes text = span_bytes(decoder->data, span);
+    const TimestampFormats *formats = decoder->codec->timestamp_formats;
+    if (formats && column->type->kind == TYPE_TIMESTAMP &&
+        timestamp_formats_parse(formats, text, decoder->arena, (Int128 *)column->values + row))
+        return;
     if (type_is_text(column->type))
         text = unescape(decoder, text);
     else if (column->type->kind == TYPE_BINARY)
@@ -137,7 +141,7 @@ static void run_kernel(const LazyDecoder *decoder, FieldRun run, Column *column)
         parse_floats(decoder, run, column->values);
     else if (kind == TYPE_DATE)
         kernels->parse_dates(run, column->values);
-    else if (kind == TYPE_TIMESTAMP)
+    else if (kind == TYPE_TIMESTAMP && !decoder->codec->timestamp_formats)
         kernels->parse_timestamps(run, column->values);
     else if (kind == TYPE_BOOLEAN)
         parse_booleans(run, column->values);

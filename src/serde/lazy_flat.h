@@ -7,7 +7,8 @@
 void lazy_decode_flat(LazyDecoder *decoder, Column *column, Span *spans);
 
 static inline bool lazy_is_null(const LazyDecoder *decoder, Span span) {
-    return !span.next || bytes_equal(span_bytes(decoder->data, span), decoder->codec->null_text);
+    return !span.next || (decoder->codec->has_null_text &&
+                          bytes_equal(span_bytes(decoder->data, span), decoder->codec->null_text));
 }
 
 static inline void lazy_count_unreadable(LazyDecoder *decoder, Bytes text) {

@@ -44,3 +44,23 @@ static inline Span records_span(const Records *records, size_t record) {
 static inline Bytes records_bytes(const Records *records, size_t record) {
     return span_bytes(records->data, records_span(records, record));
 }
+
+// A buffer whose contents are padded as Records.data is: clear it, append, then take its bytes.
+void padded_clear(Buffer *buffer);
+Bytes padded_bytes(Buffer *buffer);
+
+// Records that are being collected, either in `bytes` or as spans of other memory.
+typedef struct RecordList {
+    Buffer *bytes;
+    size_t count;
+    Span spans[BATCH_ROWS];
+    uint32_t firsts[BATCH_ROWS];
+    uint32_t lasts[BATCH_ROWS];
+} RecordList;
+
+RecordList *record_list_create(Arena *arena);
+void record_list_clear(RecordList *list);
+// Adds the record that has been appended to `bytes` since its length was `start`.
+void record_list_end_record(RecordList *list, size_t start);
+Records record_list_records(RecordList *list);
+Records record_list_over(const RecordList *list, const char *data);

@@ -53,6 +53,26 @@ static inline CivilDate calendar_date(int32_t days) {
     };
 }
 
+// 0 for Monday, to 6 for Sunday.
+static inline int32_t weekday_of(int32_t days) {
+    return (int32_t)(days + INT64_C(3) - floor_divide(days + INT64_C(3), 7) * 7);
+}
+
+static inline int32_t first_day_of_year(int32_t year) {
+    return calendar_days((CivilDate){year, 1, 1});
+}
+
+// Before 1582-10-15, Hive's files mostly count days by the Julian calendar, as old Java did. This
+// gives the proleptic day that has the same year, month and day.
+#define FIRST_GREGORIAN_DAY (-141427)
+
+static inline int32_t calendar_from_hybrid(int32_t days) {
+    if (days >= FIRST_GREGORIAN_DAY)
+        return days;
+    int64_t year = floor_divide(((int64_t)days + 719470) * 4 + 3, 1461);
+    return (int32_t)(days + 2 - floor_divide(year, 100) + floor_divide(year, 400));
+}
+
 static inline Int128 timestamp_join(DayTime time) {
     return (Int128)(time.days * SECONDS_PER_DAY + time.second_of_day) * NANOSECONDS_PER_SECOND +
            time.nanosecond;

@@ -1,8 +1,8 @@
 // LIKE. The pattern is cut at each %, and each piece is matched as early as it can be, so there is
 // no going back.
+#include "base/characters.h"
 #include "functions/row.h"
 #include "functions/tables.h"
-#include "functions/text/characters.h"
 
 typedef struct Piece {
     Bytes text;

@@ -1,5 +1,5 @@
 // Functions of the statement rather than of the data: its time, its user, and random numbers.
-#include "functions/scalar/radix.h"
+#include "base/radix.h"
 #include "functions/tables.h"
 #include "functions/time/moment.h"
 

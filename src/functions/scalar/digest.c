@@ -1,6 +1,6 @@
 // Digests and checksums.
+#include "base/radix.h"
 #include "functions/row.h"
-#include "functions/scalar/radix.h"
 #include "functions/tables.h"
 
 #include <isa-l/crc.h>

@@ -1,7 +1,7 @@
 // Upper and lower case.
+#include "base/characters.h"
 #include "functions/row.h"
 #include "functions/tables.h"
-#include "functions/text/characters.h"
 #include "types/text_parse.h"
 
 enum {

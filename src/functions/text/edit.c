@@ -1,7 +1,7 @@
 // Strings that are put together from others.
+#include "base/characters.h"
 #include "functions/row.h"
 #include "functions/tables.h"
-#include "functions/text/characters.h"
 
 // Adds up the length first, so that each piece is copied once.
 static inline bool concatenate(Row *row) {

@@ -1,9 +1,9 @@
 // Character codes, character sets and Base64.
+#include "base/characters.h"
 #include "codec/base64.h"
 #include "functions/casts/cast.h"
 #include "functions/row.h"
 #include "functions/tables.h"
-#include "functions/text/characters.h"
 
 #include <iconv.h>
 

@@ -1,7 +1,7 @@
 #include "functions/text/json_text.h"
 
-#include "functions/scalar/radix.h"
-#include "functions/text/characters.h"
+#include "base/characters.h"
+#include "base/radix.h"
 #include "types/text_format.h"
 #include "types/text_parse.h"
 

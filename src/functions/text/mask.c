@@ -1,7 +1,7 @@
 // Hiding letters and digits.
+#include "base/characters.h"
 #include "functions/row.h"
 #include "functions/tables.h"
-#include "functions/text/characters.h"
 
 enum {
     UNMASKED = -1,

@@ -1,9 +1,9 @@
 // format_number, with the patterns of Java's DecimalFormat.
 #include "functions/text/number_format.h"
 
+#include "base/characters.h"
 #include "functions/row.h"
 #include "functions/tables.h"
-#include "functions/text/characters.h"
 
 #include <math.h>
 #include <stdio.h>

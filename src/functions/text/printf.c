@@ -1,8 +1,8 @@
 // printf, with the conversions of Java's Formatter.
+#include "base/characters.h"
+#include "base/radix.h"
 #include "functions/row.h"
-#include "functions/scalar/radix.h"
 #include "functions/tables.h"
-#include "functions/text/characters.h"
 #include "functions/text/number_format.h"
 #include "types/text_format.h"
 

@@ -1,8 +1,8 @@
 // The functions that take regular expressions.
+#include "base/characters.h"
+#include "base/java_regex.h"
 #include "functions/nested/nested.h"
 #include "functions/tables.h"
-#include "functions/text/characters.h"
-#include "functions/text/java_regex.h"
 
 static const void *prepare_regex(Arena *arena, Bytes pattern, Error *error) {
     return regex_compile(arena, pattern, error);

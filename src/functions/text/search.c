@@ -1,7 +1,7 @@
 // Finding strings, and measuring how alike they are.
+#include "base/characters.h"
 #include "functions/row.h"
 #include "functions/tables.h"
-#include "functions/text/characters.h"
 #include "types/compare.h"
 
 // levenshtein takes time by the product of the two lengths.

@@ -1,7 +1,7 @@
 // Lengths of strings, and parts of them that need no copy.
+#include "base/characters.h"
 #include "functions/row.h"
 #include "functions/tables.h"
-#include "functions/text/characters.h"
 
 static inline bool count_characters(Row *row) {
     ((int32_t *)row->result->values)[row->index] = (int32_t)character_count(row_text(row, 0));

@@ -1,7 +1,7 @@
 // The parts of a URL, as java.net.URL finds them.
+#include "base/characters.h"
 #include "functions/nested/nested.h"
 #include "functions/tables.h"
-#include "functions/text/characters.h"
 
 typedef enum UrlPart {
     URL_HOST,

@@ -4,7 +4,7 @@
 #include "functions/tables.h"
 
 #include "functions/time/moment.h"
-#include "functions/time/pattern.h"
+#include "types/time_pattern.h"
 
 #include <strings.h>
 

@@ -43,15 +43,6 @@ MUST_CHECK static inline bool date_add_months(CivilDate *date, Int128 months) {
     return true;
 }
 
-// 0 for Monday, to 6 for Sunday.
-static inline int32_t weekday_of(int32_t days) {
-    return (int32_t)(days + INT64_C(3) - floor_divide(days + INT64_C(3), 7) * 7);
-}
-
-static inline int32_t first_day_of_year(int32_t year) {
-    return calendar_days((CivilDate){year, 1, 1});
-}
-
 // Of the month, quarter or year, by its length in months.
 static inline int32_t first_day_of_period(int32_t days, int32_t months) {
     CivilDate date = calendar_date(days);

@@ -2,8 +2,8 @@
 #include "functions/casts/cast.h"
 #include "functions/tables.h"
 #include "functions/time/moment.h"
-#include "functions/time/pattern.h"
 #include "types/text_parse.h"
+#include "types/time_pattern.h"
 
 static bool format_time(Row *row) {
     time_pattern_format(row->prepared[1], row->buffer, row_wall_clock(row, 0, NULL), row_zone(row),

@@ -1,7 +1,7 @@
 // Rules that hold for every function in the table, tried on random arguments.
+#include "base/characters.h"
 #include "functions/builtins.h"
 #include "functions/casts/cast.h"
-#include "functions/text/characters.h"
 #include "support.h"
 #include "types/compare.h"
 

@@ -1,6 +1,6 @@
-#include "functions/text/java_regex.h"
+#include "base/java_regex.h"
 
-#include "functions/text/characters.h"
+#include "base/characters.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>

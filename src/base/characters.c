@@ -1,4 +1,4 @@
-#include "functions/text/characters.h"
+#include "base/characters.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>

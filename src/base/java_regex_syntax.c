@@ -1,8 +1,8 @@
 // From Java's syntax to PCRE2's. They differ in some escapes and flags, and in that Java's
 // character classes nest and intersect. What is wrong in both is left for PCRE2 to report.
-#include "functions/scalar/radix.h"
-#include "functions/text/characters.h"
-#include "functions/text/java_regex.h"
+#include "base/characters.h"
+#include "base/java_regex.h"
+#include "base/radix.h"
 
 enum {
     MAX_CLASS_DEPTH = 50

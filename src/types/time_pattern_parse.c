@@ -1,7 +1,8 @@
 // Reading a time in a pattern. As in Java, the widths are strict and the case is not.
-#include "functions/text/characters.h"
-#include "functions/time/moment.h"
-#include "functions/time/pattern.h"
+#include "base/characters.h"
+#include "types/calendar.h"
+#include "types/decimal.h"
+#include "types/time_pattern.h"
 
 #include <strings.h>
 

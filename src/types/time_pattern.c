@@ -1,8 +1,10 @@
 // Compiling a pattern, and writing a time in it.
-#include "functions/time/pattern.h"
+#include "types/time_pattern.h"
 
-#include "functions/text/characters.h"
-#include "functions/time/moment.h"
+#include "base/characters.h"
+#include "base/list.h"
+#include "types/calendar.h"
+#include "types/decimal.h"
 
 enum {
     MAX_PATTERN_BYTES = 4096
