@@ -1,12 +1,14 @@
 #include "session/plugins.h"
 
 #include "functions/builtins.h"
+#include "storage/cassandra/cassandra.h"
 #include "storage/dynamodb/dynamodb.h"
 #include "storage/files/files.h"
 
 static const OsmiaPlugin built_in[] = {
     {OSMIA_PLUGIN_VERSION, "functions", functions_register},
     {OSMIA_PLUGIN_VERSION, "files", files_register},
+    {OSMIA_PLUGIN_VERSION, "cassandra", cassandra_register},
     {OSMIA_PLUGIN_VERSION, "dynamodb", dynamodb_register},
 };
 

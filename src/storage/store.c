@@ -154,10 +154,29 @@ bool bytes_are_utf8(Bytes bytes) {
     return true;
 }
 
-bool domain_is_points(const Domain *domain) {
-    FOR_EACH (range, domain->ranges)
-        if (!range_is_point(domain->type, range))
+// SIZE_MAX if there are more. Neighbouring integers are always one range.
+static size_t count_values(const Type *type, const Range *range) {
+    if (range_is_point(type, range))
+        return 1;
+    if (type->layout != LAYOUT_INTEGER || range->low.kind == BOUND_NONE ||
+        range->high.kind == BOUND_NONE)
+        return SIZE_MAX;
+    UInt128 span = (UInt128)range->high.value.integer - (UInt128)range->low.value.integer;
+    return span < SIZE_MAX ? (size_t)span + 1 : SIZE_MAX;
+}
+
+bool domain_list_values(Arena *arena, const Domain *domain, size_t most, ScalarList *values) {
+    FOR_EACH (range, domain->ranges) {
+        size_t count = count_values(domain->type, range);
+        if (count > most || domain->has_null)
             return false;
+        most -= count;
+    }
+    FOR_EACH (range, domain->ranges) {
+        LIST_PUSH(arena, *values, range->low.value);
+        for (size_t i = 1; i < count_values(domain->type, range); i++)
+            LIST_PUSH(arena, *values, {.integer = range->low.value.integer + (Int128)i});
+    }
     return !domain->has_null;
 }
 

@@ -42,8 +42,10 @@ const Column *scalar_column(Arena *arena, const Type *type, Scalar value);
 bool number_fits_scale(Bytes text, int scale);
 bool bytes_are_utf8(Bytes bytes);
 
-// Whether the domain has only single values, and not NULL.
-bool domain_is_points(const Domain *domain);
+typedef LIST(Scalar) ScalarList;
+
+// Each value of a domain that has at most `most`, none of them NULL. False for any other.
+bool domain_list_values(Arena *arena, const Domain *domain, size_t most, ScalarList *values);
 // The smallest range that holds all of a domain's, of which it has some.
 Range domain_hull(const Domain *domain);
 // A VARCHAR is cut to its length when read, so only a shorter bound orders stored text as it does

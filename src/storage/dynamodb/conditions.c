@@ -68,12 +68,14 @@ static const char *wrap(Placeholders *placeholders, const MappedColumn *column, 
 }
 
 bool key_values(Placeholders *placeholders, const MappedColumn *column, const Domain *domain,
-                bool is_hash, TextList *values) {
-    if (!column || !column_is_exact(column) || !domain_is_points(domain))
+                bool is_hash, size_t most, TextList *values) {
+    ScalarList points = {0};
+    if (!column || !column_is_exact(column) ||
+        !domain_list_values(placeholders->arena, domain, most, &points))
         return false;
     size_t longest = is_hash ? LONGEST_HASH_KEY_BYTES : LONGEST_RANGE_KEY_BYTES;
-    FOR_EACH (range, domain->ranges) {
-        Scalar point = range->low.value;
+    FOR_EACH (each, points) {
+        Scalar point = *each;
         bool is_possible = column->type->layout != LAYOUT_STRING ||
                            (point.bytes.length && point.bytes.length <= longest);
         const char *value = is_possible ? wrap(placeholders, column, point) : NULL;
@@ -157,11 +159,10 @@ static const char *join(Arena *arena, TextList parts, const char *separator) {
 }
 
 static const char *compare_with_list(Placeholders *placeholders, const MappedColumn *column,
-                                     const Domain *domain) {
+                                     ScalarList points) {
     TextList places = {0};
-    FOR_EACH (range, domain->ranges) {
-        const char *value =
-            wrap_bound(placeholders, column, &(Bound){BOUND_INCLUSIVE, range->low.value}, 0);
+    FOR_EACH (point, points) {
+        const char *value = wrap_bound(placeholders, column, &(Bound){BOUND_INCLUSIVE, *point}, 0);
         if (!value)
             return NULL;
         LIST_PUSH(placeholders->arena, places, place_value(placeholders, value));
@@ -181,8 +182,10 @@ static const char *compare_with_domain(Placeholders *placeholders, const MappedC
                    : condition_of_equality(placeholders, column,
                                            has_true ? "{\"BOOL\":true}" : "{\"BOOL\":false}");
     }
-    if (count > 1 && count <= MOST_IN_VALUES && column_is_exact(column) && domain_is_points(domain))
-        return compare_with_list(placeholders, column, domain);
+    ScalarList points = {0};
+    if (count > 1 && column_is_exact(column) &&
+        domain_list_values(placeholders->arena, domain, MOST_IN_VALUES, &points))
+        return compare_with_list(placeholders, column, points);
     if (count > MOST_RANGES)
         return compare_with_range(placeholders, column, domain_hull(domain));
     TextList parts = {0};

@@ -18,10 +18,10 @@ const char *placeholders_name(Placeholders *placeholders, const MappedColumn *co
 // As members of a request, each after a comma.
 void placeholders_append(const Placeholders *placeholders, Buffer *request);
 
-// The wrapped values of a domain of single values, less those that no key can have. False if the
-// domain is not such, or the column's values do not say which keys they came from.
+// The wrapped values of a domain of at most `most` values, less those that no key can have. False
+// if the domain is not such, or the column's values do not say which keys they came from.
 bool key_values(Placeholders *placeholders, const MappedColumn *column, const Domain *domain,
-                bool is_hash, TextList *values);
+                bool is_hash, size_t most, TextList *values);
 const char *condition_of_equality(Placeholders *placeholders, const MappedColumn *column,
                                   const char *value);
 // The one comparison that a Query takes for its range key, or NULL.

@@ -9,6 +9,7 @@ enum {
     MOST_LOOKUPS = 100000,
     LEAST_JOIN_LOOKUPS = 1000,
     MOST_BATCH_GETS = 100,
+    VALUES_PER_RANGE = 2,
     MOST_PROJECTED_COLUMNS = 500, // so that the expression stays under 4096 bytes
     SEGMENTS_PER_THREAD = 4,
     UNITS_PER_SEGMENT = 100, // a second; fewer would only make each wait its turn
@@ -79,17 +80,27 @@ static bool holds_all_wanted(const Planner *planner, const AccessPath *path) {
            !domain_of(planner, path->range).has_null;
 }
 
+// Looking up costs a unit a key, and scanning a unit for 4096 bytes.
+static size_t most_lookups(const Planner *planner) {
+    return (size_t)fmin(
+        MOST_LOOKUPS, fmax(LEAST_JOIN_LOOKUPS, planner->description->size_bytes / READ_UNIT_BYTES));
+}
+
 // Higher is better. The table beats an index that does no more, and one that may be stale.
 static int merit(Planner *planner, const AccessPath *path, TextList *hashes, TextList *ranges) {
     Domain hash = domain_of(planner, path->hash);
     Domain range = domain_of(planner, path->range);
-    if (!holds_all_wanted(planner, path) || hash.ranges.count > MOST_LOOKUPS ||
-        !key_values(&planner->placeholders, column_of(planner, path->hash), &hash, true, hashes))
+    if (!holds_all_wanted(planner, path) ||
+        !key_values(&planner->placeholders, column_of(planner, path->hash), &hash, true,
+                    max_size(most_lookups(planner), min_size(hash.ranges.count, MOST_LOOKUPS)),
+                    hashes))
         return 0;
+    // A run of range keys is cheaper to query than to get one by one.
+    size_t most_ranges =
+        min_size(range.ranges.count * VALUES_PER_RANGE, MOST_LOOKUPS / max_size(hashes->count, 1));
     if (!path->index &&
-        (!path->range.name || (hash.ranges.count * range.ranges.count <= MOST_LOOKUPS &&
-                               key_values(&planner->placeholders, column_of(planner, path->range),
-                                          &range, false, ranges))))
+        (!path->range.name || key_values(&planner->placeholders, column_of(planner, path->range),
+                                         &range, false, most_ranges, ranges)))
         return INT32_MAX;
     return (path->is_global ? 1 : 3) + !range.has_null;
 }
@@ -297,7 +308,6 @@ static void explain(Planner *planner, size_t count, double rate) {
                            rate));
 }
 
-// Looking up costs a unit a key, and scanning a unit for 4096 bytes.
 static void offer_lookups(Planner *planner) {
     Scan *scan = planner->scan;
     if (planner->lookup != LOOKUP_SCAN || !planner->table->pushes_filters)
@@ -307,8 +317,7 @@ static void offer_lookups(Planner *planner) {
         if (column && column_is_exact(column) && holds_all_wanted(planner, path))
             LIST_PUSH(planner->arena, scan->lookup_columns, number_of(planner, column));
     }
-    scan->lookup_limit = (size_t)fmin(
-        MOST_LOOKUPS, fmax(LEAST_JOIN_LOOKUPS, planner->description->size_bytes / READ_UNIT_BYTES));
+    scan->lookup_limit = most_lookups(planner);
 }
 
 static void share_plan(const Planner *planner, double rate) {
