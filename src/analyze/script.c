@@ -1,7 +1,7 @@
 // TRANSFORM: the rows go through a script, as records of one SerDe, and come back as another's.
 #include "analyze/analyzer.h"
 
-#include "serde/serde.h"
+#include "serde/coding.h"
 
 // Without ROW FORMAT, fields are parted by tabs.
 static Pipe make_pipe(Analyzer *analyzer, const PipeSyntax *syntax) {
@@ -73,11 +73,11 @@ static bool check_pipe(Analyzer *analyzer, const ScriptSyntax *syntax, const Pip
     const RowSchema *schema =
         ARENA_MAKE(analyzer->arena, RowSchema, analyzer->context, syntax->command, pipe->columns,
                    pipe->options, pipe->serde);
-    const Serde *serde = serde_find(schema, analyzer->error);
-    if (!serde || !serde->open(schema, analyzer->arena, analyzer->error))
-        return error_at(analyzer->error, syntax->position);
-    return !is_written || serde->write ||
-           analyzer_fail(analyzer, syntax->position, "%s can only read", serde->name);
+    bool is_open = is_written ? record_encoder_open(&(RecordEncoder){0}, schema, analyzer->arena,
+                                                    analyzer->error)
+                              : record_decoder_open(&(RecordDecoder){0}, schema, (IndexList){0},
+                                                    analyzer->arena, analyzer->error);
+    return is_open || error_at(analyzer->error, syntax->position);
 }
 
 static bool name_results(Analyzer *analyzer, const ScriptSyntax *syntax, Block *block,

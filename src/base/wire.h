@@ -39,6 +39,27 @@ static inline void wire_write_big_endian(Buffer *buffer, uint64_t value, size_t 
     buffer_append(buffer, (Bytes){(const char *)&swapped + sizeof swapped - width, width});
 }
 
+static inline uint64_t wire_read_little_endian(WireReader *reader, size_t width) {
+    Bytes bytes = wire_read_bytes(reader, width);
+    uint64_t value = 0;
+    if (bytes.length)
+        memcpy(&value, bytes.data, width);
+    return value;
+}
+
+static inline void wire_write_little_endian(Buffer *buffer, uint64_t value, size_t width) {
+    buffer_append(buffer, (Bytes){(const char *)&value, width});
+}
+
+// Numbers near zero, of either sign, as small unsigned ones.
+static inline uint64_t zigzag_encode(int64_t value) {
+    return (uint64_t)value << 1 ^ (uint64_t)(value >> 63);
+}
+
+static inline int64_t zigzag_decode(uint64_t value) {
+    return (int64_t)(value >> 1 ^ -(value & 1));
+}
+
 // Seven bits a byte, lowest first, as in Protocol Buffers.
 uint64_t wire_read_varint(WireReader *reader);
 void wire_write_varint(Buffer *buffer, uint64_t value);

@@ -1,26 +1,21 @@
-#include "codec/deflate.h"
+// gzip and zlib, whose members may follow one another.
+#include "codec/codec.h"
 
 #include <isa-l/igzip_lib.h>
 
 typedef struct Inflater {
     struct inflate_state state;
+    Compressor *compressor;
     uint32_t wrapping;
     bool has_started; // on any member
     bool is_in_member;
 } Inflater;
 
-static void *open_inflater(Arena *arena, uint32_t wrapping) {
+static void *open_inflater(const Codec *codec, Arena *arena, Error *error) {
     Inflater *inflater = ARENA_NEW(arena, Inflater);
-    inflater->wrapping = wrapping;
+    inflater->compressor = compressor_create(codec->compression, arena, error);
+    inflater->wrapping = codec->compression == COMPRESSION_GZIP ? ISAL_GZIP : ISAL_ZLIB;
     return inflater;
-}
-
-static void *open_gzip(Arena *arena) {
-    return open_inflater(arena, ISAL_GZIP);
-}
-
-static void *open_zlib(Arena *arena) {
-    return open_inflater(arena, ISAL_ZLIB);
 }
 
 // A stream may have several members, and zeros after one.
@@ -73,5 +68,15 @@ static bool is_complete(const void *opaque) {
     return !inflater->is_in_member;
 }
 
-const Codec gzip_codec = {"gzip", ".gz", open_gzip, decompress, is_complete};
-const Codec deflate_codec = {"deflate", ".deflate", open_zlib, decompress, is_complete};
+static void compress(void *opaque, Bytes input, Buffer *output) {
+    block_compress(((Inflater *)opaque)->compressor, input, output);
+}
+
+#define DEFLATE_METHODS                                                          \
+    .open = open_inflater, .decompress = decompress, .is_complete = is_complete, \
+    .compress = compress
+
+const Codec gzip_codec = {"gzip", ".gz", "org.apache.hadoop.io.compress.GzipCodec",
+                          COMPRESSION_GZIP, DEFLATE_METHODS};
+const Codec deflate_codec = {"deflate", ".deflate", "org.apache.hadoop.io.compress.DefaultCodec",
+                             COMPRESSION_ZLIB, DEFLATE_METHODS};

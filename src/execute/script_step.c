@@ -2,35 +2,35 @@
 #include "execute/process.h"
 #include "execute/step.h"
 #include "formats/line_reader.h"
-#include "serde/serde.h"
-
-typedef struct Side {
-    const Serde *serde;
-    void *state;
-} Side;
+#include "serde/coding.h"
 
 typedef struct ScriptStep {
     Step base;
     const Plan *plan;
-    Side input;
-    Side output;
+    RecordEncoder input;
+    RecordDecoder output;
     Process *process;
     Buffer *records_out;
     Bytes unsent; // of those
     bool input_has_ended;
     LineReader *lines;
-    Records records_in;
     Arena *batch_arena;
 } ScriptStep;
 
-static bool open_side(const ScriptStep *step, const Pipe *pipe, Side *side, Error *error) {
+static const RowSchema *schema_of(const ScriptStep *step, const Pipe *pipe) {
+    return ARENA_MAKE(step->base.arena, RowSchema, step->base.context, step->plan->script->command,
+                      pipe->columns, pipe->options, pipe->serde);
+}
+
+static bool open_serdes(ScriptStep *step, Error *error) {
+    const Script *script = step->plan->script;
     Arena *arena = step->base.arena;
-    const RowSchema *schema =
-        ARENA_MAKE(arena, RowSchema, step->base.context, step->plan->script->command, pipe->columns,
-                   pipe->options, pipe->serde);
-    side->serde = serde_find(schema, error);
-    side->state = side->serde ? side->serde->open(schema, arena, error) : NULL;
-    return side->state != NULL;
+    IndexList columns = {0};
+    for (size_t i = 0; i < script->output.columns.count; i++)
+        LIST_PUSH(arena, columns, i);
+    return record_encoder_open(&step->input, schema_of(step, &script->input), arena, error) &&
+           record_decoder_open(&step->output, schema_of(step, &script->output), columns, arena,
+                               error);
 }
 
 // Reads the step's input once.
@@ -47,8 +47,8 @@ static bool prepare_records(ScriptStep *step, Error *error) {
     RecordSink sink = {.buffer = step->records_out, .terminator = bytes_of("\n")};
     if (!step_read_batch(base, rows, step->plan->keys, &batch, error))
         return false;
-    if (!step->input.serde->write(step->input.state, &batch, (Selection){.count = rows->count},
-                                  sink, error)) {
+    if (!record_encoder_write(&step->input, &batch, (Selection){.count = rows->count}, sink,
+                              error)) {
         error_prefix(error, "cannot send a row to the script \"%s\"", step->plan->script->command);
         return error_hint(error, "SET hive.transform.escape.input=true, or give TRANSFORM a ROW "
                                  "FORMAT that suits the values.");
@@ -77,11 +77,8 @@ static bool read_output(void *owner, char *bytes, size_t capacity, size_t *lengt
 
 static bool start_script(ScriptStep *step, Error *error) {
     const Step *base = &step->base;
-    const Serde *serde = step->output.serde;
     LineOptions options = {.kernels = text_kernels_choose(base->context, error),
-                           .separator = serde->field_separator
-                                            ? serde->field_separator(step->output.state)
-                                            : NO_SEPARATOR};
+                           .syntax = record_decoder_syntax(&step->output)};
     step->process = options.kernels ? process_start(base->context, step->plan->script->command,
                                                     base->arena, error)
                                     : NULL;
@@ -94,36 +91,34 @@ static bool start_script(ScriptStep *step, Error *error) {
 
 static const Column *decode_column(void *owner, size_t slot, Selection rows, Arena *arena,
                                    Error *error) {
-    const ScriptStep *step = owner;
+    ScriptStep *step = owner;
     size_t column = step->base.slots->items[slot] - step->plan->defines.items[0];
-    return step->output.serde->read_column(step->output.state, &step->records_in, column, rows,
-                                           arena, error);
+    return record_decoder_read(&step->output, column, rows, arena, error);
 }
 
 static bool wait_for_first_row(ScriptStep *step, Error *error) {
-    const Script *script = step->plan->script;
-    if (!step->input.state && !(open_side(step, &script->input, &step->input, error) &&
-                                open_side(step, &script->output, &step->output, error)))
+    if (!step->input.state && !open_serdes(step, error))
         return false;
     return prepare_records(step, error) && (!step->unsent.length || start_script(step, error));
 }
 
 static bool next_from_script(Step *base, Rows **rows, Error *error) {
     ScriptStep *step = (ScriptStep *)base;
-    Records *records = &step->records_in;
+    Records *records = &step->output.records;
     arena_reset(step->batch_arena);
     bool is_running = step->process != NULL;
     if (is_running ? !line_reader_next(step->lines, records, error)
                    : !wait_for_first_row(step, error))
         return false;
     bool has_ended = is_running ? !records->count : step->input_has_ended;
+    if (!record_decoder_start_batch(&step->output, error))
+        return false;
     *rows = has_ended ? NULL : rows_create(step->batch_arena, base->slots->count, records->count);
-    if (!records->count)
-        return true;
-    (*rows)->load = decode_column;
-    (*rows)->owner = step;
-    return !step->output.serde->start_batch ||
-           step->output.serde->start_batch(step->output.state, records, error);
+    if (*rows) {
+        (*rows)->load = decode_column;
+        (*rows)->owner = step;
+    }
+    return true;
 }
 
 Step *script_step(Step base, const void *recipe) {

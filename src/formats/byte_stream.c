@@ -12,6 +12,19 @@ bool byte_stream_read(ByteStream stream, char *bytes, size_t least, size_t capac
     return true;
 }
 
+bool byte_stream_count(ByteStream stream, uint64_t length, char byte, uint64_t *count,
+                       Error *error) {
+    char piece[32 << 10];
+    size_t step = 1;
+    for (*count = 0; length && step; length -= step) {
+        if (!stream.read(stream.owner, piece, min_size(length, sizeof piece), &step, error))
+            return false;
+        for (size_t i = 0; i < step; i++)
+            *count += piece[i] == byte;
+    }
+    return true;
+}
+
 typedef struct FileRange {
     InputFile *file;
     uint64_t offset;
@@ -78,14 +91,70 @@ static bool read_compressed(void *owner, char *bytes, size_t capacity, size_t *l
                      stream->offset);
 }
 
-ByteStream byte_stream_decompress(Arena *arena, ByteStream source, const Codec *codec) {
+ByteStream byte_stream_decompress(Arena *arena, ByteStream source, Coder coder) {
     char *memory =
         (char *)arena_allocate(arena, CODEC_HISTORY_BYTES + INPUT_BYTES) + CODEC_HISTORY_BYTES;
-    return (ByteStream){read_compressed,
-                        ARENA_MAKE(arena, Decompressor, source, codec, codec->open(arena), memory,
-                                   .input = {memory, 0})};
+    return (ByteStream){read_compressed, ARENA_MAKE(arena, Decompressor, source, coder.codec,
+                                                    coder.state, memory, .input = {memory, 0})};
 }
 
 uint64_t byte_stream_compressed_offset(ByteStream decompressing) {
     return ((const Decompressor *)decompressing.owner)->offset;
+}
+
+enum {
+    CONVERTED_BYTES = 64 << 10
+};
+
+typedef struct Converter {
+    ByteStream source;
+    Charset *charset;
+    const RowSchema *schema;
+    Buffer *utf8;
+    size_t given; // of `utf8`
+    Bytes rest;   // of `piece`, not yet converted
+    bool has_started;
+    bool has_ended;
+    char piece[2 * CONVERTED_BYTES];
+} Converter;
+
+static bool convert_piece(Converter *stream, Error *error) {
+    size_t kept = stream->rest.length;
+    size_t added;
+    if (kept)
+        memmove(stream->piece, stream->rest.data, kept);
+    if (!byte_stream_read(stream->source, stream->piece + kept, CONVERTED_BYTES, CONVERTED_BYTES,
+                          &added, error))
+        return false;
+    stream->has_ended = added < CONVERTED_BYTES;
+    stream->rest = (Bytes){stream->piece, kept + added};
+    stream->given = stream->utf8->length = 0;
+    if (charset_decode_piece(stream->charset, &stream->rest, !stream->has_started,
+                             stream->has_ended, stream->utf8))
+        notice_foreign_bytes(stream->schema);
+    stream->has_started = true;
+    return true;
+}
+
+static bool read_converted(void *owner, char *bytes, size_t capacity, size_t *length,
+                           Error *error) {
+    Converter *stream = owner;
+    while (stream->given == stream->utf8->length && !stream->has_ended) {
+        if (!convert_piece(stream, error))
+            return false;
+    }
+    *length = min_size(capacity, stream->utf8->length - stream->given);
+    memcpy(bytes, buffer_bytes(stream->utf8).data + stream->given, *length);
+    stream->given += *length;
+    return true;
+}
+
+ByteStream byte_stream_convert(Arena *arena, ByteStream source, Charset *charset,
+                               const RowSchema *schema) {
+    Converter *stream = ARENA_NEW(arena, Converter);
+    stream->source = source;
+    stream->charset = charset;
+    stream->schema = schema;
+    stream->utf8 = buffer_create(arena);
+    return (ByteStream){read_converted, stream};
 }

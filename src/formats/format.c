@@ -1,21 +1,30 @@
 #include "formats/format.h"
 
-#include "formats/text_file.h"
+#include "codec/block.h"
+#include "formats/builtins.h"
 
-static const Format *const formats[] = {&text_file_format};
+// JSONFILE has the classes of TEXTFILE, which must come after it to keep them.
+static const Format *const formats[] = {
+    &json_file_format,     &text_file_format, &base64_text_format,
+    &sequence_file_format, &rc_file_format,
+};
 
-// Other classes that mean the same.
+// Other names that mean the same.
 static const struct {
     const char *name;
     const Format *format;
 } aliases[] = {
     {"org.apache.hadoop.hive.ql.io.IgnoreKeyTextOutputFormat", &text_file_format},
+    {"org.apache.hadoop.hive.llap.io.decode.LlapTextInputFormat", &text_file_format},
     {"org.apache.hadoop.mapred.TextOutputFormat", &text_file_format},
+    {"com.hadoop.mapred.DeprecatedLzoTextInputFormat", &text_file_format},
+    {"org.apache.hadoop.mapred.SequenceFileOutputFormat", &sequence_file_format},
 };
 
 void formats_register(Arena *arena, Registry *registry) {
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        registry_add(arena, registry, REGISTRY_FORMAT, formats[i]->name, formats[i]);
+        if (formats[i]->name)
+            registry_add(arena, registry, REGISTRY_FORMAT, formats[i]->name, formats[i]);
         registry_add(arena, registry, REGISTRY_FORMAT, formats[i]->input_class, formats[i]);
         registry_add(arena, registry, REGISTRY_FORMAT, formats[i]->output_class, formats[i]);
     }
@@ -32,6 +41,20 @@ const Format *format_find(const Context *context, const char *name, Error *error
     if (nearest)
         error_hint(error, "did you mean %s?", nearest);
     else
-        error_hint(error, "use STORED AS TEXTFILE.");
+        error_hint(error,
+                   "use STORED AS TEXTFILE, JSONFILE, SEQUENCEFILE, RCFILE, ORC, PARQUET or AVRO.");
     return NULL;
+}
+
+bool format_check_block(size_t size, Error *error) {
+    // Room is left for what compression and headers may add.
+    return size <= BLOCK_MAX_BYTES / 4 * 3 ||
+           error_set(error, "a batch of rows is larger than the limit of %d MiB",
+                     (BLOCK_MAX_BYTES / 4 * 3) >> 20);
+}
+
+bool refuse_other_format(const char *expected, Error *error) {
+    error_set(error, "it is not %s, or is truncated", expected);
+    return error_hint(error, "check the table's STORED AS. LOAD DATA only moves files; to convert "
+                             "them, INSERT from a table in their own format.");
 }

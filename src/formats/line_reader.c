@@ -1,6 +1,7 @@
 #include "formats/line_reader.h"
 
 #include "base/memory.h"
+#include "serde/quoting.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -31,6 +32,7 @@ struct LineReader {
     bool is_done; // no block comes after this one
 
     const uint32_t *lasts;
+    bool has_fields;
     size_t count; // of records in the block
     size_t batch_start;
     size_t next;
@@ -134,23 +136,73 @@ static void join_crlf(LineReader *reader) {
     reader->count = count;
 }
 
-static void frame_lines(LineReader *reader) {
+static size_t record_start(const LineReader *reader, size_t record) {
+    return reader->index.marks[reader->index.line_marks[record]];
+}
+
+static bool refuse_open_quote(const LineReader *reader, size_t start, Error *error) {
+    error_set(error,
+              "the record at byte %" PRIu64
+              " has a quote that is not closed within %d MiB, or before the file ends",
+              reader->base + start, QUOTED_MAX_BYTES >> 20);
+    return error_hint(error,
+                      "check the table's quoteChar and escapeChar, and that the file is whole.");
+}
+
+// Makes one record of the lines that a quote stays open over.
+static bool join_quoted(LineReader *reader, Error *error) {
+    const uint32_t *marks = reader->index.marks;
+    uint32_t *firsts = reader->index.line_marks;
+    size_t count = 0;
+    size_t first_line = 0;
+    size_t start = 0;
+    size_t first_end = 0;
+    for (size_t line = 0; line < reader->count; line++) {
+        Span span = {marks[firsts[line]], marks[reader->lasts[line]]};
+        if (line == first_line) {
+            start = span.start;
+            first_end = span.next;
+        } else if (span.start - first_end > QUOTED_MAX_BYTES) {
+            return refuse_open_quote(reader, start, error);
+        }
+        if (quoting_pass_line(reader->options.syntax, span_bytes(reader->data, span),
+                              line > first_line))
+            continue;
+        reader->own_lasts[count] = reader->lasts[line];
+        firsts[count++] = firsts[first_line];
+        first_line = line + 1;
+    }
+    bool is_open = first_line < reader->count;
+    if (is_open)
+        reader->rest = start;
+    reader->lasts = reader->own_lasts;
+    reader->count = count;
+    return !is_open || !reader->stream_has_ended || reader->base + start >= reader->end ||
+           refuse_open_quote(reader, start, error);
+}
+
+static bool frame_lines(LineReader *reader, Error *error) {
     size_t end = reader->length;
     char last = (char)(end > reader->rest ? reader->data[end - 1] : '\n');
     if (reader->stream_has_ended && last != '\n')
         reader->data[end++] = '\n';
     else if (last == '\r') // an LF may follow
         end--;
-    const LineOptions *options = &reader->options;
+    const TextKernels *kernels = reader->options.kernels;
+    FieldSyntax syntax = reader->options.syntax;
     LineIndex *index = &reader->index;
-    options->kernels->index_lines(
-        reader->data, reader->rest, end,
-        (char)(options->separator == NO_SEPARATOR ? '\n' : options->separator), index);
-    reader->rest = min_size(index->marks[index->line_marks[index->break_count]], reader->length);
+    reader->has_fields = syntax.has_quote ? kernels->index_quoted_lines(reader->data, reader->rest,
+                                                                        end, syntax, index)
+                                          : syntax.has_separator;
+    if (!syntax.has_quote || !reader->has_fields)
+        kernels->index_lines(reader->data, reader->rest, end,
+                             (char)(reader->has_fields ? syntax.separator : '\n'), index);
+    reader->rest = min_size(record_start(reader, index->break_count), reader->length);
     reader->lasts = index->line_marks + 1;
     reader->count = index->break_count;
     if (index->has_return)
         join_crlf(reader);
+    return !syntax.has_quote || reader->has_fields || join_quoted(reader, error);
 }
 
 static void frame_delimited(LineReader *reader) {
@@ -179,17 +231,14 @@ static bool count_lines(LineReader *reader) {
     Bytes text = {reader->data + reader->rest, reader->length - reader->rest};
     if (!options->only_counts || options->footer_count || options->delimiter.length ||
         reader->stream_has_ended || reader->base + reader->length > reader->end ||
-        memchr(text.data, '\r', text.length))
+        memchr(text.data, '\r', text.length) ||
+        (options->syntax.has_quote && memchr(text.data, options->syntax.quote, text.length)))
         return false;
     reader->count = options->kernels->count_bytes(text, '\n', '\n', '\n');
     if (reader->count)
         reader->rest =
             (size_t)((const char *)memrchr(text.data, '\n', text.length) + 1 - reader->data);
     return true;
-}
-
-static size_t record_start(const LineReader *reader, size_t record) {
-    return reader->index.marks[reader->index.line_marks[record]];
 }
 
 static uint64_t offset_of(const LineReader *reader, size_t place) {
@@ -217,8 +266,8 @@ static bool next_block(LineReader *reader, bool is_skipping, Error *error) {
         return true;
     if (reader->options.delimiter.length)
         frame_delimited(reader);
-    else
-        frame_lines(reader);
+    else if (!frame_lines(reader, error))
+        return false;
     // What comes after a record that reaches the end is not ours, however long that record is.
     bool skips_the_end =
         is_skipping && !reader->count && reader->base + reader->length > reader->end;
@@ -268,8 +317,8 @@ bool line_reader_next(LineReader *reader, Records *records, Error *error) {
     records->marks = reader->index.marks;
     records->firsts = reader->index.line_marks + reader->batch_start;
     records->lasts = reader->lasts + reader->batch_start;
-    records->has_fields =
-        reader->options.separator != NO_SEPARATOR && !reader->options.delimiter.length;
+    records->has_fields = reader->has_fields;
+    records->has_doubled_quotes = reader->index.has_doubled_quotes;
     return true;
 }
 

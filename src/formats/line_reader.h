@@ -12,8 +12,8 @@ enum {
 
 typedef struct LineOptions {
     const TextKernels *kernels;
-    Bytes delimiter;     // what ends a record; if empty, any of LF, CR and CRLF does
-    int separator;       // of fields, or NO_SEPARATOR
+    Bytes delimiter; // what ends a record; if empty, any of LF, CR and CRLF does
+    FieldSyntax syntax;
     size_t footer_count; // this many records at the stream's end are dropped
     bool only_counts;    // then a batch has nothing but its count
     // Optional. Sees the first bytes of a stream that starts at offset 0, and may refuse them.

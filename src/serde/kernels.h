@@ -17,6 +17,7 @@ typedef struct LineIndex {
     uint32_t *line_marks; // 0, then the index in `marks` of each one that follows a CR or an LF
     size_t break_count;
     bool has_return;
+    bool has_doubled_quotes;
 } LineIndex;
 
 // Fields to parse. The kernels read only the usual spellings, and set a bit in `declined` for each
@@ -33,6 +34,10 @@ typedef struct TextKernels {
     // `data` is padded, and `start` is below KERNEL_BLOCK_BYTES. Both arrays need an item a byte.
     void (*index_lines)(const char *data, size_t start, size_t end, char separator,
                         LineIndex *index);
+    // The same, but without what is in quotes. False if the quotes are not as Records.has_fields
+    // needs them, or one is open at a line break.
+    bool (*index_quoted_lines)(const char *data, size_t start, size_t end, FieldSyntax syntax,
+                               LineIndex *index);
     // How many bytes are `one`, `other` or `third`.
     size_t (*count_bytes)(Bytes text, char one, char other, char third);
     // Integers and decimals, times ten to `scale`, with magnitudes up to `most`.

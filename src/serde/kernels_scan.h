@@ -9,14 +9,51 @@ typedef struct Indexer {
     uint32_t *next_line_mark;
     size_t mark_count;
     uint64_t returns;
+    // Of the last byte of the block before: all ones if it is in quotes, and then a bit each.
+    uint64_t is_in_quotes;
+    uint64_t ends_field;
+    uint64_t closes;
+    uint64_t doubled;
+    uint64_t irregular;
 } Indexer;
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline)) KERNEL
+
+// Gives a bit for each byte from an opening quote up to its closing one.
+ALWAYS_INLINE uint64_t follow_quotes(Indexer *indexer, uint64_t quotes, uint64_t enders,
+                                     uint64_t inside) {
+    uint64_t quoted = quotes;
+    for (unsigned shift = 1; shift < 64; shift *= 2)
+        quoted ^= quoted << shift;
+    quoted ^= indexer->is_in_quotes;
+    uint64_t closers = quotes & ~quoted;
+    uint64_t after_closers = closers << 1 | indexer->closes;
+    uint64_t field_starts =
+        (enders & ~quoted) << 1 | indexer->ends_field | (inside & -inside & ~UINT64_C(1));
+    indexer->irregular |= (quotes & quoted & ~(field_starts | after_closers)) |
+                          (after_closers & inside & ~(enders | quotes));
+    indexer->doubled |= after_closers & quotes;
+    indexer->is_in_quotes = -(quoted >> 63);
+    indexer->ends_field = (enders & ~quoted) >> 63;
+    indexer->closes = closers >> 63;
+    return quoted;
+}
+
 // `inside` has a bit for each byte of the block that counts.
-static inline __attribute__((always_inline)) KERNEL void
-index_block(Indexer *indexer, const char *data, size_t offset, char separator, uint64_t inside) {
+ALWAYS_INLINE void index_block(Indexer *indexer, const char *data, size_t offset,
+                               FieldSyntax syntax, uint64_t inside) {
     uint64_t returns = match_block(data + offset, '\r') & inside;
     uint64_t breaks = (match_block(data + offset, '\n') & inside) | returns;
-    uint64_t all = (match_block(data + offset, separator) & inside) | breaks;
+    uint64_t all = (match_block(data + offset, syntax.separator) & inside) | breaks;
+    if (syntax.has_quote) {
+        uint64_t quoted =
+            follow_quotes(indexer, match_block(data + offset, syntax.quote) & inside, all, inside);
+        indexer->irregular |=
+            (breaks & quoted) |
+            (syntax.has_escape ? match_block(data + offset, syntax.escape) & inside : 0);
+        all &= ~quoted;
+        breaks &= ~quoted;
+    }
     put_bits(indexer->marks + indexer->mark_count, all, (uint32_t)offset + 1);
     put_ranks(indexer->next_line_mark, breaks, all, (uint32_t)indexer->mark_count);
     indexer->mark_count += (size_t)__builtin_popcountll(all);
@@ -24,24 +61,39 @@ index_block(Indexer *indexer, const char *data, size_t offset, char separator, u
     indexer->returns |= returns;
 }
 
-static KERNEL void index_lines(const char *data, size_t start, size_t end, char separator,
-                               LineIndex *index) {
+ALWAYS_INLINE bool index_blocks(const char *data, size_t start, size_t end, FieldSyntax syntax,
+                                LineIndex *index) {
     index->marks[0] = (uint32_t)start;
     index->line_marks[0] = 0;
-    Indexer indexer = {
-        .marks = index->marks, .next_line_mark = index->line_marks + 1, .mark_count = 1};
+    Indexer indexer = {.marks = index->marks,
+                       .next_line_mark = index->line_marks + 1,
+                       .mark_count = 1,
+                       .ends_field = 1};
     size_t last_offset = end - end % KERNEL_BLOCK_BYTES;
     uint64_t first_inside = UINT64_MAX << start;
     uint64_t last_inside = ~(UINT64_MAX << end % KERNEL_BLOCK_BYTES);
     if (last_offset)
-        index_block(&indexer, data, 0, separator, first_inside);
+        index_block(&indexer, data, 0, syntax, first_inside);
     else
         last_inside &= first_inside;
     for (size_t offset = KERNEL_BLOCK_BYTES; offset < last_offset; offset += KERNEL_BLOCK_BYTES)
-        index_block(&indexer, data, offset, separator, UINT64_MAX);
-    index_block(&indexer, data, last_offset, separator, last_inside);
+        index_block(&indexer, data, offset, syntax, UINT64_MAX);
+    index_block(&indexer, data, last_offset, syntax, last_inside);
     index->break_count = (size_t)(indexer.next_line_mark - index->line_marks) - 1;
     index->has_return = indexer.returns != 0;
+    index->has_doubled_quotes = indexer.doubled != 0;
+    return !indexer.irregular;
+}
+
+static KERNEL void index_lines(const char *data, size_t start, size_t end, char separator,
+                               LineIndex *index) {
+    index_blocks(data, start, end, (FieldSyntax){.separator = separator}, index);
+}
+
+static KERNEL bool index_quoted_lines(const char *data, size_t start, size_t end,
+                                      FieldSyntax syntax, LineIndex *index) {
+    syntax.has_quote = true;
+    return index_blocks(data, start, end, syntax, index);
 }
 
 static KERNEL size_t count_bytes(Bytes text, char one, char other, char third) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "serde/kernels.h"
+#include "serde/serde.h"
 #include "serde/timestamp_formats.h"
 #include "types/zone.h"
 
@@ -65,6 +66,9 @@ typedef struct LazyDecoder {
 // The same without a copy: the column points into the data. `spans` needs KERNEL_SLACK.
 Column *lazy_decode(LazyDecoder *decoder, const Type *type, size_t level, Span *spans,
                     size_t count);
+// The same for a column of a table. Its unreadable values are counted in the notices.
+Column *lazy_decode_column(LazyDecoder *decoder, const RowSchema *schema, size_t column,
+                           Span *spans, size_t count);
 // The first separator that is not escaped, or else `end`.
 const char *lazy_find_separator(const LazyDecoder *decoder, const char *start, const char *end,
                                 char separator);

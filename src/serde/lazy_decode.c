@@ -197,6 +197,15 @@ Column *lazy_decode(LazyDecoder *decoder, const Type *type, size_t level, Span *
     return column;
 }
 
+Column *lazy_decode_column(LazyDecoder *decoder, const RowSchema *schema, size_t column,
+                           Span *spans, size_t count) {
+    const Field *field = &schema->columns.items[column];
+    Column *values = lazy_decode(decoder, field->type, LAZY_COLUMN_LEVEL, spans, count);
+    notices_count_unreadable(schema->context->notices, schema->table_name, field->name,
+                             decoder->unreadable.count, decoder->unreadable.example);
+    return values;
+}
+
 Column *lazy_decode_values(const LazyCodec *codec, const Type *type, size_t level,
                            const Bytes *values, size_t count, Arena *arena, Unreadable *unreadable,
                            Error *error) {

@@ -1,6 +1,5 @@
-#include "serde/lazy_simple.h"
-
-#include "serde/charset.h"
+// LazySimpleSerDe: delimited text.
+#include "serde/builtins.h"
 #include "serde/lazy.h"
 #include "types/text_format.h"
 
@@ -13,9 +12,7 @@ typedef struct Grid {
 typedef struct LazySimple {
     const RowSchema *schema;
     const LazyCodec *codec;
-    Charset *charset; // NULL for UTF-8
     bool last_takes_rest;
-    Buffer *utf8; // records on their way from or to the character set
 
     Grid grid;
     bool has_escapes; // in this batch
@@ -31,11 +28,10 @@ static void *open_serde(const RowSchema *schema, Arena *arena, Error *error) {
     LazySimple *serde = ARENA_NEW(arena, LazySimple);
     serde->schema = schema;
     serde->codec = lazy_codec_create(schema->context, &schema->options, arena, error);
-    if (!serde->codec || !charset_open(&schema->options, arena, &serde->charset, error) ||
+    if (!serde->codec ||
         !properties_read_boolean(&schema->options, "serialization.last.column.takes.rest",
                                  &serde->last_takes_rest, error))
         return NULL;
-    serde->utf8 = buffer_create(arena);
     serde->marks = buffer_create(arena);
     serde->writers = ARENA_ARRAY(arena, TextWriter *, schema->columns.count);
     for (size_t i = 0; i < schema->columns.count; i++) {
@@ -48,10 +44,9 @@ static void *open_serde(const RowSchema *schema, Arena *arena, Error *error) {
 
 // Reading.
 
-// In a set such as GBK, the second byte of a character can look like the separator.
-static int field_separator(const void *opaque) {
-    const LazySimple *serde = opaque;
-    return serde->charset ? NO_SEPARATOR : (uint8_t)serde->codec->separators[0];
+static FieldSyntax field_syntax(const void *opaque) {
+    return (FieldSyntax){.has_separator = true,
+                         .separator = ((const LazySimple *)opaque)->codec->separators[0]};
 }
 
 // Returns its index.
@@ -59,27 +54,6 @@ static uint32_t add_mark(LazySimple *serde, size_t offset) {
     uint32_t mark = (uint32_t)offset;
     buffer_append(serde->marks, (Bytes){(const char *)&mark, sizeof mark});
     return (uint32_t)(serde->marks->length / sizeof mark - 1);
-}
-
-// Returns the records in UTF-8, and puts their spans in `serde->spans`.
-static const char *decode_charset(LazySimple *serde, const Records *records) {
-    Buffer *utf8 = serde->utf8;
-    utf8->length = 0;
-    buffer_reserve(utf8, RECORDS_PADDING);
-    utf8->length = RECORDS_PADDING;
-    size_t replaced = 0;
-    for (size_t row = 0; row < records->count; row++) {
-        serde->spans[row].start = (uint32_t)(utf8->length - RECORDS_PADDING);
-        replaced += charset_decode(serde->charset, records_bytes(records, row), utf8);
-        serde->spans[row].next = (uint32_t)(utf8->length - RECORDS_PADDING) + 1;
-    }
-    buffer_reserve(utf8, RECORDS_PADDING);
-    if (replaced)
-        notices_add(
-            serde->schema->context->notices,
-            "table \"%s\" has bytes that are not of its serialization.encoding; each became U+FFFD",
-            serde->schema->table_name);
-    return utf8->data + RECORDS_PADDING;
 }
 
 // Finds the fields of the records in `serde->spans`.
@@ -96,15 +70,17 @@ static Records find_fields(LazySimple *serde, const char *data, size_t count) {
             serde->lasts[row] = add_mark(serde, span.start);
         }
     }
-    return (Records){data,          count,        (const uint32_t *)serde->marks->data,
-                     serde->firsts, serde->lasts, true};
+    return (Records){.data = data,
+                     .count = count,
+                     .marks = (const uint32_t *)serde->marks->data,
+                     .firsts = serde->firsts,
+                     .lasts = serde->lasts,
+                     .has_fields = true};
 }
 
 static Records with_fields(LazySimple *serde, const Records *records) {
     const LazyCodec *codec = serde->codec;
     serde->has_escapes = codec->has_escape;
-    if (serde->charset)
-        return find_fields(serde, decode_charset(serde, records), records->count);
     bool has_fields = records->has_fields;
     if (codec->has_escape) {
         Span whole = {records_span(records, 0).start,
@@ -184,16 +160,11 @@ static const Column *read_column(void *opaque, const Records *records, size_t co
             serde->spans[i].next = records_span(records, selection_row(rows, i)).next;
     }
     const RowSchema *schema = serde->schema;
-    const Field *field = &schema->columns.items[column];
     LazyDecoder decoder = {.codec = serde->codec,
                            .data = records->data,
                            .has_escapes = serde->has_escapes,
                            .arena = arena};
-    const Column *values =
-        lazy_decode(&decoder, field->type, LAZY_COLUMN_LEVEL, serde->spans, rows.count);
-    notices_count_unreadable(schema->context->notices, schema->table_name, field->name,
-                             decoder.unreadable.count, decoder.unreadable.example);
-    return values;
+    return lazy_decode_column(&decoder, schema, column, serde->spans, rows.count);
 }
 
 // Writing.
@@ -259,10 +230,7 @@ static bool write_row(RowWriter *writer, size_t row, Error *error) {
 static bool write_rows(RowWriter *writer, Selection rows, RecordSink sink, Error *error) {
     LazySimple *serde = writer->serde;
     for (size_t i = 0; i < rows.count; i++) {
-        serde->utf8->length = 0;
-        if (!write_row(writer, selection_row(rows, i), error) ||
-            (serde->charset &&
-             !charset_encode(serde->charset, buffer_bytes(serde->utf8), sink.buffer, error)))
+        if (!write_row(writer, selection_row(rows, i), error))
             return false;
         for (size_t byte = 0; byte < sink.terminator.length; byte++)
             buffer_append_byte(sink.buffer, sink.terminator.data[byte]);
@@ -290,9 +258,9 @@ static bool write_records(void *opaque, const Batch *batch, Selection rows, Reco
     RowWriter writer = {serde,
                         batch,
                         {.codec = codec,
-                         .buffer = serde->charset ? serde->utf8 : sink.buffer,
+                         .buffer = sink.buffer,
                          .enders = {['\n'] = writes_lines, ['\r'] = writes_lines}},
-                        .is_hasty = writes_lines && !codec->has_escape && !serde->charset};
+                        .is_hasty = writes_lines && !codec->has_escape};
     writer.encoder.enders[(uint8_t)codec->separators[0]]++;
     size_t start = sink.buffer->length;
     if (!write_rows(&writer, rows, sink, error))
@@ -309,7 +277,7 @@ static bool write_records(void *opaque, const Batch *batch, Selection rows, Reco
 const Serde lazy_simple_serde = {
     .name = "LazySimpleSerDe",
     .open = open_serde,
-    .field_separator = field_separator,
+    .field_syntax = field_syntax,
     .start_batch = start_batch,
     .read_column = read_column,
     .write = write_records,

@@ -7,8 +7,17 @@
 enum {
     // This many bytes before and after the data can be read, so that loads need no bounds.
     RECORDS_PADDING = 64,
-    NO_SEPARATOR = -1,
 };
+
+// How the fields of a record are told apart. In a zeroed one they are not.
+typedef struct FieldSyntax {
+    bool has_separator;
+    bool has_quote;  // then a line break inside quotes does not end the record
+    bool has_escape; // of a quote
+    char separator;
+    char quote;
+    char escape;
+} FieldSyntax;
 
 // A piece of the data. One byte, which is not part of it, lies between its end and `next`.
 // A zeroed span is a missing piece.
@@ -24,10 +33,18 @@ typedef struct Records {
     const uint32_t *marks;
     const uint32_t *firsts;
     const uint32_t *lasts;
-    // Whether there is also a mark after each byte that the SerDe gave as its field separator.
-    // A container that looks at every byte anyway finds them on its way.
+    // Whether there is also a mark after each separator of the SerDe's FieldSyntax that is not in
+    // quotes. A container that looks at every byte anyway finds them on its way. Any quote then
+    // starts or ends a field or is doubled, and there is no escape.
     bool has_fields;
+    bool has_doubled_quotes;
+    const uint32_t *origins; // if the SerDe dropped records, the old index of each that is left
+    size_t failed;           // the record that made start_batch fail
 } Records;
+
+static inline size_t records_origin(const Records *records, size_t record) {
+    return records->origins ? records->origins[record] : record;
+}
 
 static inline Span span_between(const char *data, const char *start, const char *end) {
     return (Span){(uint32_t)(start - data), (uint32_t)(end - data) + 1};

@@ -1,9 +1,22 @@
 #include "serde/serde.h"
 
-#include "serde/lazy_simple.h"
+#include "serde/builtins.h"
+
+#define HIVE "org.apache.hadoop.hive."
+
+static const struct {
+    const char *class_name;
+    const Serde *serde;
+} serdes[] = {
+    {LAZY_SIMPLE_SERDE_CLASS, &lazy_simple_serde},
+    {HIVE "serde2.columnar.ColumnarSerDe", &columnar_serde},
+    {HIVE "serde2.columnar.LazyBinaryColumnarSerDe", &lazy_binary_columnar_serde},
+    {HIVE "serde2.lazybinary.LazyBinarySerDe", &lazy_binary_serde},
+};
 
 void serdes_register(Arena *arena, Registry *registry) {
-    registry_add(arena, registry, REGISTRY_SERDE, LAZY_SIMPLE_SERDE_CLASS, &lazy_simple_serde);
+    for (size_t i = 0; i < COUNT_OF(serdes); i++)
+        registry_add(arena, registry, REGISTRY_SERDE, serdes[i].class_name, serdes[i].serde);
 }
 
 const Serde *serde_find(const RowSchema *schema, Error *error) {
@@ -16,4 +29,14 @@ const Serde *serde_find(const RowSchema *schema, Error *error) {
     if (nearest)
         error_hint(error, "did you mean %s?", nearest);
     return NULL;
+}
+
+const Property *schema_option(const RowSchema *schema, const char *key) {
+    const Property *property = properties_find(&schema->options, key);
+    return property ? property : properties_find(schema->context->settings, key);
+}
+
+bool schema_flag(const RowSchema *schema, const char *key, bool fallback) {
+    const Property *property = schema_option(schema, key);
+    return property ? bytes_equal_ignoring_case(bytes_trim(property->value), "true") : fallback;
 }

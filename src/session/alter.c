@@ -3,6 +3,7 @@
 #include "session/partitions.h"
 #include "session/settings.h"
 #include "session/statements.h"
+#include "storage/files/files.h"
 
 // Whether Hive's metastore lets what was stored as `from` be read as `to`.
 static bool is_compatible(const Type *from, const Type *to) {
@@ -178,6 +179,8 @@ static bool alter_whole_table(Commit *commit, const Table *before, const Stateme
     Table *after = table_copy(run, before);
     if (!(is_of_properties(statement) ? alter_properties(run, statement, after)
                                       : alter_storage(run, before, statement, &after->storage)) ||
+        (after->storage.location &&
+         !files_derive_columns(&run->context, after, run->arena, run->error)) ||
         !alter_constraints(run, statement, after) || !table_check(run, after) ||
         !check_compatible(run, before->storage.columns, after->storage.columns))
         return false;

@@ -3,6 +3,7 @@
 #include "session/constraints.h"
 #include "session/statements.h"
 #include "session/writing.h"
+#include "storage/files/files.h"
 
 #include <inttypes.h>
 
@@ -54,7 +55,7 @@ static bool fail_existing(Run *run, const Statement *statement, const Table *exi
 static bool is_inherited(const char *key) {
     return strstr(key, "skip.") == key || strstr(key, "serialization.") == key ||
            strstr(key, ".delim") || text_equal(key, "timestamp.formats") ||
-           text_equal(key, "bucketing_version");
+           strstr(key, "avro.schema.") == key || text_equal(key, "bucketing_version");
 }
 
 static bool copy_layout(Run *run, TableName name, Table *table) {
@@ -163,6 +164,8 @@ static bool define_storage(Run *run, const Statement *statement, const Database 
 }
 
 static bool propose_columns(Run *run, Table *table) {
+    if (!table->handler)
+        return files_derive_columns(&run->context, table, run->arena, run->error);
     const Handler *handler = handler_find(&run->context, table, run->error);
     if (!handler || table->storage.columns.count || !handler->propose_columns)
         return handler != NULL;

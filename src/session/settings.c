@@ -66,6 +66,7 @@ static const Setting settings[] = {
     BOOLEAN("hive.resultset.use.unique.column.names", "true"),
     CHOICE("hive.support.quoted.identifiers", "column", "column,none"),
     BOOLEAN("hive.exec.drop.ignorenonexistent", "true"),
+    BOOLEAN("hive.exec.compress.output", "false"),
     BOOLEAN("hive.exec.dynamic.partition", "true"),
     CHOICE("hive.exec.dynamic.partition.mode", "nonstrict", NULL),
     NUMBER("hive.exec.max.dynamic.partitions", NULL, 0, INT64_MAX),
@@ -88,7 +89,7 @@ static const Setting settings[] = {
     FIXED("hive.create.as.external.legacy", "false"),
     FIXED("hive.datetime.formatter", "DATETIME"),
     FIXED("hive.datetime.formatter.resolver.style", "SMART"),
-    FIXED("hive.default.serde", "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"),
+
     FIXED("hive.exec.default.partition.name", DEFAULT_PARTITION_NAME),
     FIXED("hive.external.table.purge.default", "false"),
     FIXED("hive.fetch.output.serde", "org.apache.hadoop.hive.serde2.DelimitedJSONSerDe"),
@@ -100,7 +101,7 @@ static const Setting settings[] = {
     FIXED("hive.test.currenttimestamp", ""),
     FIXED("hive.test.mode", "false"),
     FIXED("mapreduce.input.linerecordreader.line.maxlength", "2147483647"),
-    FIXED("textinputformat.record.delimiter", ""),
+
 };
 
 static const Setting *find_setting(const char *key) {

@@ -101,8 +101,11 @@ static bool start_batch(void *self, Records *records, Error *error) {
         export->lasts[count++] = records->lasts[i];
     }
     buffer_append_byte(json, ']');
-    *records = (Records){records->data,  count,         records->marks,
-                         export->firsts, export->lasts, records->has_fields};
+    *records = (Records){.data = records->data,
+                         .count = count,
+                         .marks = records->marks,
+                         .firsts = export->firsts,
+                         .lasts = export->lasts};
     const JsonNode *lines = json_parse_strictly(export->encoder->parser, buffer_bytes(json));
     if (!lines || json_child_count(lines) != count)
         return refuse_first_bad_line(export, records, error);
@@ -157,6 +160,7 @@ static bool write_rows(void *self, const Batch *batch, Selection rows, RecordSin
 }
 
 const Serde dynamodb_export_serde = {.name = "DynamoDBExportSerDe",
+                                     .drops_records = true,
                                      .open = open_export,
                                      .start_batch = start_batch,
                                      .read_column = read_column,

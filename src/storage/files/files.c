@@ -21,7 +21,16 @@ static bool check_table(const Context *context, const Table *table, Arena *arena
     if (!format || !format_find(context, table->storage.output_format, error))
         return false;
     const RowSchema *schema = files_schema(context, table, &table->storage, arena);
-    return format->reader.open(schema, (IndexList){0}, false, arena, error) != NULL;
+    return format->reader.open(schema, &(ReadRequest){0}, arena, error) != NULL;
+}
+
+bool files_derive_columns(const Context *context, Table *table, Arena *arena, Error *error) {
+    RowSchema schema = *files_schema(context, table, &table->storage, arena);
+    const Serde *serde = serde_find(&schema, error);
+    if (!serde || (serde->derive_columns && !serde->derive_columns(&schema, arena, error)))
+        return false;
+    table->storage.columns = schema.columns;
+    return true;
 }
 
 void files_register(Arena *arena, Registry *registry) {
@@ -50,6 +59,9 @@ bool files_set_format(const Context *context, const char *stored_as, Storage *st
     storage->input_format = format->input_class;
     storage->output_format = format->output_class;
     if (!storage->serde)
-        storage->serde = format->default_serde;
+        storage->serde =
+            format->serde_setting
+                ? properties_get(context->settings, format->serde_setting, format->default_serde)
+                : format->default_serde;
     return true;
 }

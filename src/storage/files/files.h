@@ -11,6 +11,10 @@ void files_register(Arena *arena, Registry *registry);
 MUST_CHECK bool files_set_format(const Context *context, const char *stored_as, Storage *storage,
                                  Error *error);
 
+// Gives a new or altered table the columns that its SerDe has, such as those of an Avro schema.
+MUST_CHECK bool files_derive_columns(const Context *context, Table *table, Arena *arena,
+                                     Error *error);
+
 // A file that a writer left in the staging folder.
 typedef struct StagedFile {
     const char *partition; // its folder there, as partition_name gives it; "" without partitions

@@ -8,7 +8,7 @@
 enum {
     MOST_OPEN_FILES = 8,
     WRITE_BYTES = 256 << 10,
-    MOST_HELD_BYTES = 64 << 20,
+    MOST_HELD_BYTES = 256 << 20,
 };
 
 typedef struct Spill {
@@ -16,8 +16,12 @@ typedef struct Spill {
     uint64_t size;
 } Spill;
 
-static void release_buffer(void *buffer) {
-    buffer_free(buffer);
+static void release_memory(void *opaque) {
+    FormatFile *file = opaque;
+    buffer_free(&file->bytes);
+    buffer_free(&file->pending);
+    arena_destroy(file->group_arena);
+    file->group_arena = NULL;
 }
 
 static void close_stream(void *stream) {
@@ -26,7 +30,7 @@ static void close_stream(void *stream) {
 
 Outlet *outlets_add(Outlets *outlets, const char *location) {
     Outlet *outlet = ARENA_MAKE(outlets->arena, Outlet, .location = location);
-    arena_on_release(outlets->arena, release_buffer, &outlet->file.bytes);
+    arena_on_release(outlets->arena, release_memory, &outlet->file);
     LIST_PUSH(outlets->arena, outlets->all, outlet);
     return outlet;
 }
@@ -72,18 +76,23 @@ static bool open_output(Outlets *outlets, Outlet *outlet, Error *error) {
 static bool flush(Outlets *outlets, Outlet *outlet, Error *error) {
     Bytes bytes = {outlet->file.bytes.data, outlet->file.bytes.length};
     outlet->file.bytes.length = 0;
-    outlet->size += bytes.length;
+    outlet->file.drained_bytes += bytes.length;
     if (!bytes.length)
         return true;
     return outlet->output ? fs_write(outlet->output, bytes, error)
                           : spill_bytes(outlets, outlet, bytes, error);
 }
 
+static bool write_pending(const Outlets *outlets, Outlet *outlet, Error *error) {
+    return !outlets->format->flush ||
+           outlets->format->flush(outlets->format_writer, &outlet->file, error);
+}
+
 static bool flush_all(Outlets *outlets, Error *error) {
     FOR_EACH (each, outlets->all) {
-        if (!flush(outlets, *each, error))
+        if (!write_pending(outlets, *each, error) || !flush(outlets, *each, error))
             return false;
-        buffer_free(&(*each)->file.bytes);
+        release_memory(&(*each)->file);
         (*each)->counted_bytes = 0;
     }
     outlets->held_bytes = 0;
@@ -97,8 +106,11 @@ bool outlets_drain(Outlets *outlets, Outlet *outlet, Error *error) {
         if ((opens && !open_output(outlets, outlet, error)) || !flush(outlets, outlet, error))
             return false;
     }
-    outlets->held_bytes += outlet->file.bytes.capacity - outlet->counted_bytes;
-    outlet->counted_bytes = outlet->file.bytes.capacity;
+    const FormatFile *file = &outlet->file;
+    size_t held = file->bytes.capacity + file->pending.capacity +
+                  (file->group_arena ? arena_size(file->group_arena) : 0);
+    outlets->held_bytes += held - outlet->counted_bytes;
+    outlet->counted_bytes = held;
     const Context *context = outlets->context;
     size_t share = context->memory_limit_bytes / 4 / max_size(context->thread_count, 1);
     return outlets->held_bytes <= min_size(MOST_HELD_BYTES, share) || flush_all(outlets, error);
@@ -122,10 +134,14 @@ static bool copy_spilled(const Outlets *outlets, const Outlet *outlet, Error *er
 }
 
 bool outlets_finish(Outlets *outlets, Outlet *outlet, Error *error) {
+    const FormatWriter *format = outlets->format;
+    if (!write_pending(outlets, outlet, error) ||
+        (format->finish_file && !format->finish_file(outlets->format_writer, &outlet->file, error)))
+        return false;
     if ((!outlet->output && !open_output(outlets, outlet, error)) ||
         !copy_spilled(outlets, outlet, error) || !flush(outlets, outlet, error))
         return false;
-    buffer_free(&outlet->file.bytes);
+    release_memory(&outlet->file);
     outlets->open_count--;
     return fs_finish(outlet->output, error);
 }

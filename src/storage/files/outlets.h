@@ -13,16 +13,17 @@ typedef struct Extent {
 typedef struct Outlet {
     const char *location;
     FormatFile file;
-    uint64_t size; // of what has left `file.bytes`
     OutputFile *output;
     LIST(Extent) spilled;
     size_t counted_bytes; // its part of Outlets.held_bytes
 } Outlet;
 
-// Start with only `context` and `arena` set.
+// Start with only the first four members set.
 typedef struct Outlets {
     const Context *context;
     Arena *arena;
+    const FormatWriter *format;
+    void *format_writer;
     LIST(Outlet *) all;
     size_t open_count;
     size_t held_bytes;
@@ -32,5 +33,5 @@ typedef struct Outlets {
 Outlet *outlets_add(Outlets *outlets, const char *location);
 // Call it after adding to the outlet's bytes.
 MUST_CHECK bool outlets_drain(Outlets *outlets, Outlet *outlet, Error *error);
-// Writes all that is left of the outlet, durably.
+// Ends the file, and writes all that is left of it, durably.
 MUST_CHECK bool outlets_finish(Outlets *outlets, Outlet *outlet, Error *error);

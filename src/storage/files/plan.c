@@ -7,6 +7,8 @@
 enum {
     SPLIT_BYTES = 4 << 20,
     DEEPEST_FOLDER = 32,
+    SAMPLE_BYTES = 32 << 10,
+    MOST_SAMPLED_ROWS = 1 << 24,
 };
 
 // A folder's files, which are all of one kind.
@@ -54,14 +56,15 @@ bool files_read_split(Bytes bytes, Arena *arena, size_t *partition, FileSplit *s
     return !reader.failed || error_set(error, "a split of a file is cut short");
 }
 
-static bool add_file(Planner *planner, const Source *source, const FileEntry *file, Error *error) {
+static void add_file(Planner *planner, const Source *source, const FileEntry *file) {
     Scalar name = {.bytes = bytes_of(fs_uri(planner->scan->arena, file->location))};
     if (!domain_contains(&planner->file_names, name))
-        return true;
-    bool is_splittable;
-    if (!source->format->is_splittable(source->schema, file, &is_splittable, error))
-        return error_prefix(error, "cannot read \"%s\"", file->location);
-    uint64_t step = is_splittable ? (uint64_t)planner->split_bytes : file->size;
+        return;
+    uint64_t step = min_size((uint64_t)planner->split_bytes, file->size);
+    if (step < file->size && source->format->split_scale)
+        step *= source->format->split_scale(source->schema, file);
+    if (!step)
+        step = file->size;
     for (uint64_t start = 0; start < file->size; start += step)
         add_split(planner, source->partition,
                   &(FileSplit){*file, start, min_size(start + step, file->size)});
@@ -71,7 +74,6 @@ static bool add_file(Planner *planner, const Source *source, const FileEntry *fi
         planner->largest = *file;
         planner->largest_source = *source;
     }
-    return true;
 }
 
 static bool add_folder(Planner *planner, const Source *source, const char *location, size_t depth,
@@ -89,11 +91,30 @@ static bool add_folder(Planner *planner, const Source *source, const char *locat
     FOR_EACH (entry, entries) {
         if (fs_is_hidden(entry->location) && !text_equal(entry->location, location))
             continue;
-        if (entry->is_folder ? !add_folder(planner, source, entry->location, depth + 1, error)
-                             : entry->size && !add_file(planner, source, entry, error))
+        if (entry->is_folder && !add_folder(planner, source, entry->location, depth + 1, error))
             return false;
+        if (!entry->is_folder && entry->size)
+            add_file(planner, source, entry);
     }
     return true;
+}
+
+// Counts the rows that start in the first part of the file. An error waits for the scan.
+static uint64_t sample_rows(const Source *source, const FileEntry *file, Arena *arena) {
+    Error ignored;
+    const FormatReader *methods = &source->format->reader;
+    void *reader =
+        methods->open(source->schema, &(ReadRequest){.wants_offsets = true}, arena, &ignored);
+    FileSplit split = {*file, 0, file->size};
+    if (!reader || !methods->start_split(reader, &split, arena, &ignored))
+        return 0;
+    uint64_t total = 0;
+    for (size_t count; methods->next_batch(reader, &count, &ignored) && count; total += count) {
+        uint64_t offset = methods->row_offset(reader, 0);
+        if (total && (offset > SAMPLE_BYTES || total > MOST_SAMPLED_ROWS))
+            return (uint64_t)((UInt128)total * file->size / max_size(offset, SAMPLE_BYTES));
+    }
+    return total;
 }
 
 static void estimate(const Planner *planner) {
@@ -101,7 +122,9 @@ static void estimate(const Planner *planner) {
     if (!planner->largest.size)
         return;
     Arena *arena = arena_create();
-    uint64_t rows = source->format->estimate_rows(source->schema, &planner->largest, arena);
+    uint64_t rows = source->format->estimate_rows
+                        ? source->format->estimate_rows(source->schema, &planner->largest, arena)
+                        : sample_rows(source, &planner->largest, arena);
     arena_destroy(arena);
     planner->scan->estimated_rows =
         (uint64_t)((UInt128)rows * planner->byte_count / planner->largest.size);

@@ -47,18 +47,17 @@ static bool open_format(FilesReader *reader, const Storage *storage, Error *erro
     const Format *format = format_find(scan->context, storage->input_format, error);
     if (!format)
         return false;
-    IndexList columns = {0};
-    bool wants_offsets = false;
+    ReadRequest *request = ARENA_MAKE(arena, ReadRequest, .predicate = scan->predicate);
     FOR_EACH (column, scan->columns) {
         if (*column < min_size(table->storage.columns.count, storage->columns.count))
-            LIST_PUSH(arena, columns, *column);
-        wants_offsets |= *column == table->storage.columns.count + table->partition_columns.count +
-                                        VIRTUAL_OFFSET;
+            LIST_PUSH(arena, request->columns, *column);
+        request->wants_offsets |= *column == table->storage.columns.count +
+                                                 table->partition_columns.count + VIRTUAL_OFFSET;
     }
     reader->storage = storage;
     reader->format = &format->reader;
     reader->format_reader = format->reader.open(files_schema(scan->context, table, storage, arena),
-                                                columns, wants_offsets, arena, error);
+                                                request, arena, error);
     return reader->format_reader != NULL;
 }
 

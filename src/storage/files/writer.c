@@ -55,13 +55,17 @@ static void *open_writer(const Write *write, size_t number, Arena *arena, Error 
     const Format *format = format_find(write->context, write->table->storage.output_format, error);
     if (!format)
         return NULL;
-    FilesWriter *writer = ARENA_MAKE(
-        arena, FilesWriter, .write = write, .arena = arena, .number = number,
-        .key_count =
-            write->table->partition_columns.count + (write->table->storage.bucket_count > 0),
-        .format = &format->writer,
-        .format_writer = format->writer.open(write->shared, arena, error),
-        .outlets = {.context = write->context, .arena = arena}, .key = buffer_create(arena));
+    FilesWriter *writer =
+        ARENA_MAKE(arena, FilesWriter, .write = write, .arena = arena, .number = number,
+                   .key_count = write->table->partition_columns.count +
+                                (write->table->storage.bucket_count > 0),
+                   .format = &format->writer,
+                   .format_writer = format->writer.open(write->shared, arena, error),
+                   .key = buffer_create(arena));
+    writer->outlets = (Outlets){.context = write->context,
+                                .arena = arena,
+                                .format = writer->format,
+                                .format_writer = writer->format_writer};
     return writer->format_writer &&
                    read_most_partitions(write->context, &writer->most_partitions, error)
                ? writer
@@ -75,7 +79,9 @@ static Target *target_named(FilesWriter *writer, const char *partition, size_t n
     const char *folder = writer->write->staging_folder;
     if (*partition)
         folder = fs_join(arena, folder, partition);
-    const char *location = fs_join(arena, folder, arena_format(arena, "%06zu_0", number));
+    const char *suffix =
+        writer->format->suffix ? writer->format->suffix(writer->format_writer) : "";
+    const char *location = fs_join(arena, folder, arena_format(arena, "%06zu_0%s", number, suffix));
     Target *target = map_get(&writer->targets_by_name, bytes_of(location));
     if (target)
         return target;
@@ -87,7 +93,8 @@ static Target *target_named(FilesWriter *writer, const char *partition, size_t n
         writer->targets.count / max_size(writer->write->table->storage.bucket_count, 1);
     bool is_started =
         check_partition_count(writer->write, least_partitions, writer->most_partitions, error) &&
-        writer->format->start_file(writer->format_writer, &target->outlet->file, error);
+        (!writer->format->start_file ||
+         writer->format->start_file(writer->format_writer, &target->outlet->file, error));
     return is_started ? target : NULL;
 }
 
@@ -186,13 +193,13 @@ static bool close_writer(void *opaque, Bytes *commit_message, Error *error) {
     FOR_EACH (target, writer->targets) {
         Outlet *outlet = (*target)->outlet;
         if (!context_continues(writer->write->context, error) ||
-            !writer->format->finish_file(writer->format_writer, &outlet->file, error) ||
+
             !outlets_finish(&writer->outlets, outlet, error))
             return false;
         wire_write_sized(message, bytes_of((*target)->partition));
         wire_write_sized(message, bytes_of(fs_name(outlet->location)));
         wire_write_varint(message, outlet->file.row_count);
-        wire_write_varint(message, outlet->size);
+        wire_write_varint(message, outlet->file.drained_bytes);
     }
     *commit_message = buffer_bytes(message);
     return true;

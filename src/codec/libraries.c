@@ -1,0 +1,15 @@
+#include "codec/libraries.h"
+
+#define CODEC_LIBRARY(member, FUNCTIONS, file_name, package)  \
+    {.file = (file_name),                                     \
+     .purpose = "compresses with " #member,                   \
+     .hint = "install the package " package ".",              \
+     .names = (const char *[]){FUNCTIONS(LIBRARY_NAME) NULL}, \
+     .pointers = &codec_functions.member}
+
+CodecFunctions codec_functions;
+Library bzip2_library = CODEC_LIBRARY(bzip2, BZIP2_FUNCTIONS, "libbz2.so.1", "libbz2-1.0");
+Library lz4_library = CODEC_LIBRARY(lz4, LZ4_FUNCTIONS, "liblz4.so.1", "liblz4-1");
+Library lzo_library = CODEC_LIBRARY(lzo, LZO_FUNCTIONS, "liblzo2.so.2", "liblzo2-2");
+Library snappy_library = CODEC_LIBRARY(snappy, SNAPPY_FUNCTIONS, "libsnappy.so.1", "libsnappy1v5");
+Library zstd_library = CODEC_LIBRARY(zstd, ZSTD_FUNCTIONS, "libzstd.so.1", "libzstd1");

@@ -1,0 +1,43 @@
+// ColumnarSerDe: each cell is a value as LazySimpleSerDe writes it.
+#include "serde/builtins.h"
+#include "serde/lazy.h"
+
+typedef struct Columnar {
+    const RowSchema *schema;
+    LazyEncoder encoder;
+} Columnar;
+
+static void *open_serde(const RowSchema *schema, Arena *arena, Error *error) {
+    const LazyCodec *codec = lazy_codec_create(schema->context, &schema->options, arena, error);
+    if (!codec)
+        return NULL;
+    FOR_EACH (field, schema->columns) {
+        if (!lazy_check_depth(codec, field, LAZY_COLUMN_LEVEL, error))
+            return NULL;
+    }
+    return ARENA_MAKE(arena, Columnar, schema, {.codec = codec});
+}
+
+static const Column *read_cells(void *opaque, const char *data, Span *cells, size_t count,
+                                size_t column, Arena *arena, UNUSED Error *error) {
+    const Columnar *serde = opaque;
+    const LazyCodec *codec = serde->encoder.codec;
+    LazyDecoder decoder = {
+        .codec = codec, .data = data, .has_escapes = codec->has_escape, .arena = arena};
+    return lazy_decode_column(&decoder, serde->schema, column, cells, count);
+}
+
+static bool write_cell(void *opaque, const Column *column, size_t row, Buffer *buffer,
+                       Error *error) {
+    Columnar *serde = opaque;
+    serde->encoder.buffer = buffer;
+    return lazy_encode(&serde->encoder, column, row, LAZY_COLUMN_LEVEL, error);
+}
+
+const Serde columnar_serde = {
+    .name = "ColumnarSerDe",
+    .only_format = "RCFILE",
+    .open = open_serde,
+    .read_cells = read_cells,
+    .write_cell = write_cell,
+};

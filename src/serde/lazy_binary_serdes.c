@@ -1,0 +1,133 @@
+// LazyBinarySerDe, whose records are structs, and LazyBinaryColumnarSerDe, whose cells are values.
+#include "serde/builtins.h"
+#include "serde/lazy_binary.h"
+
+// An empty cell is NULL, so this byte, which no UTF-8 text is, stands for an empty STRING.
+#define EMPTY_STRING_CELL "\xBF"
+
+// How far a record's fields have been passed, so that the next column need not start over.
+typedef struct Cursor {
+    uint32_t field;
+    uint32_t offset;
+    uint8_t flags;
+} Cursor;
+
+typedef struct LazyBinary {
+    const RowSchema *schema;
+    Cursor cursors[BATCH_ROWS];
+} LazyBinary;
+
+static void *open_serde(const RowSchema *schema, Arena *arena, UNUSED Error *error) {
+    LazyBinary *serde = ARENA_NEW(arena, LazyBinary);
+    serde->schema = schema;
+    return serde;
+}
+
+static bool start_batch(void *opaque, Records *records, UNUSED Error *error) {
+    memset(((LazyBinary *)opaque)->cursors, 0, records->count * sizeof(Cursor));
+    return true;
+}
+
+// Moves the reader to a field, and says whether that has a value.
+static bool find_field(const FieldList *fields, size_t wanted, Cursor *cursor, WireReader *reader) {
+    if (cursor->field > wanted)
+        *cursor = (Cursor){0};
+    reader->offset = cursor->offset;
+    uint8_t flags = cursor->flags;
+    for (size_t field = cursor->field;; field++, flags >>= 1) {
+        if (field == wanted)
+            *cursor = (Cursor){(uint32_t)field, (uint32_t)reader->offset, flags};
+        if (field % 8 == 0 && wire_remaining(reader))
+            flags = (uint8_t)wire_read_big_endian(reader, 1);
+        if (field == wanted)
+            return flags & 1;
+        if (flags & 1)
+            lazy_binary_skip(reader, fields->items[field].type);
+    }
+}
+
+static const Column *refuse(const Field *field, Error *error) {
+    error_set(error, "a value of column \"%s\" is corrupt, or was written as another type",
+              field->name);
+    return NULL;
+}
+
+static const Column *read_column(void *opaque, const Records *records, size_t column,
+                                 Selection rows, Arena *arena, Error *error) {
+    LazyBinary *serde = opaque;
+    const FieldList *fields = &serde->schema->columns;
+    Column *values = column_create(arena, fields->items[column].type, rows.count);
+    for (size_t i = 0; i < rows.count; i++) {
+        size_t row = selection_row(rows, i);
+        WireReader reader = {.bytes = records_bytes(records, row)};
+        if (find_field(fields, column, &serde->cursors[row], &reader))
+            lazy_binary_decode(&reader, values, i, false);
+        else
+            column_set_null(values, i);
+        if (reader.failed)
+            return refuse(&fields->items[column], error);
+    }
+    return values;
+}
+
+static bool write_record(void *opaque, const Batch *batch, size_t row, RecordSink sink,
+                         UNUSED Error *error) {
+    lazy_binary_encode_fields(sink.buffer, batch->columns,
+                              ((LazyBinary *)opaque)->schema->columns.count, row);
+    return true;
+}
+
+const Serde lazy_binary_serde = {
+    .name = "LazyBinarySerDe",
+    .is_binary = true,
+    .open = open_serde,
+    .start_batch = start_batch,
+    .read_column = read_column,
+    .write_record = write_record,
+};
+
+static const Column *read_cells(void *opaque, const char *data, Span *cells, size_t count,
+                                size_t column, Arena *arena, Error *error) {
+    const Field *field = &((LazyBinary *)opaque)->schema->columns.items[column];
+    Column *values = column_create(arena, field->type, count);
+    for (size_t row = 0; row < count; row++) {
+        WireReader reader = {.bytes = span_bytes(data, cells[row])};
+        if (!reader.bytes.length)
+            column_set_null(values, row);
+        else if (type_is_text(field->type) &&
+                 bytes_equal(reader.bytes, bytes_of(EMPTY_STRING_CELL)))
+            column_set_bytes(values, row, bytes_of(""));
+        else
+            lazy_binary_decode(&reader, values, row, true);
+        if (reader.failed)
+            return refuse(field, error);
+    }
+    return values;
+}
+
+static bool write_cell(UNUSED void *opaque, const Column *column, size_t row, Buffer *buffer,
+                       Error *error) {
+    if (column_is_null(column, row))
+        return true;
+    size_t start = buffer->length;
+    lazy_binary_encode(buffer, column, row, true);
+    Bytes cell = bytes_after(buffer_bytes(buffer), start);
+    bool is_text = type_is_text(column->type);
+    if (is_text ? bytes_equal(cell, bytes_of(EMPTY_STRING_CELL)) : !cell.length) {
+        error_set(error, "LazyBinaryColumnarSerDe cannot hold %s",
+                  is_text ? "a string of the one byte 0xBF" : "an empty BINARY value");
+        return error_hint(error, "use ColumnarSerDe, or another format.");
+    }
+    if (!cell.length)
+        buffer_append_text(buffer, EMPTY_STRING_CELL);
+    return true;
+}
+
+const Serde lazy_binary_columnar_serde = {
+    .name = "LazyBinaryColumnarSerDe",
+    .only_format = "RCFILE",
+    .is_binary = true,
+    .open = open_serde,
+    .read_cells = read_cells,
+    .write_cell = write_cell,
+};
