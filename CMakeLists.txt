@@ -30,6 +30,11 @@ add_library(osmia_objects OBJECT ${library_sources})
 target_include_directories(osmia_objects PUBLIC src include)
 target_link_libraries(osmia_objects PUBLIC osmia_libraries)
 
+# The Java glue is compiled where it runs, so its text goes into the library.
+file(GLOB java_glue CONFIGURE_DEPENDS src/java/glue/*.java)
+set_source_files_properties(src/java/classes.c PROPERTIES
+  OBJECT_DEPENDS "${java_glue}" COMPILE_OPTIONS -Wa,-I${PROJECT_SOURCE_DIR}/src)
+
 add_library(osmia_static STATIC $<TARGET_OBJECTS:osmia_objects>)
 target_include_directories(osmia_static PUBLIC src include)
 target_link_libraries(osmia_static PUBLIC osmia_libraries)
@@ -41,6 +46,8 @@ set_target_properties(osmia_shared PROPERTIES OUTPUT_NAME osmia SOVERSION 0)
 file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(osmia ${program_sources})
 target_link_libraries(osmia PRIVATE osmia_static)
+
+include(cmake/plugin_interface.cmake)
 
 # DuckDB goes in a folder of Osmia's own, where it cannot replace or hide another copy.
 file(REAL_PATH ${DUCKDB_LIBRARY} duckdb_file)

@@ -3,9 +3,11 @@
 #pragma once
 
 #include "formats/format.h"
-#include "functions/function.h"
+#include "functions/row.h"
 #include "serde/serde.h"
 #include "storage/handler.h"
+#include "types/text_format.h"
+#include "types/text_parse.h"
 
 // Goes up whenever a structure in the headers above changes.
 #define OSMIA_PLUGIN_VERSION 1
@@ -17,3 +19,6 @@ typedef struct OsmiaPlugin {
     // arena lasts as long as that does.
     void (*add_to)(Arena *arena, Registry *registry);
 } OsmiaPlugin;
+
+// What ADD PLUGIN looks for in a library.
+extern __attribute__((visibility("default"))) const OsmiaPlugin osmia_plugin;

@@ -147,10 +147,24 @@ bool plan_distribution(const Plan *plan, IndexList *keys) {
     return plan->kind == PLAN_EXCHANGE;
 }
 
+bool plan_takes_rows_in_turn(const Plan *plan) {
+    CallState state = plan->script ? STATE_UNKNOWN : STATE_NONE;
+    for (size_t i = 0; keeps_rows_in_place(plan) && i < plan->expressions.count; i++)
+        state = state > plan->expressions.items[i]->state ? state : plan->expressions.items[i]->state;
+    return state == STATE_KEPT ||
+           (state == STATE_UNKNOWN && (plan_order(plan_input(plan)).count ||
+                                       plan_distribution(plan_input(plan), &(IndexList){0})));
+}
+
+bool plan_has_closing_rows(const Plan *plan) {
+    const Call *call = plan->kind == PLAN_GENERATE ? plan->expressions.items[0]->call : NULL;
+    return call && call->closing_kernel;
+}
+
 // Scripts sort a subquery so that collect_list, or row_number() OVER (), follows that order.
 SortKeyList plan_needed_order(const Plan *plan) {
-    bool needs_order = plan->kind == PLAN_LIMIT || plan->kind == PLAN_SCRIPT;
-    FOR_EACH (call, plan->calls) {
+    bool needs_order = plan->kind == PLAN_LIMIT || plan_takes_rows_in_turn(plan);
+ FOR_EACH (call, plan->calls) {
         const Aggregate *aggregate = call->expression->call->aggregate;
         needs_order |= plan->kind == PLAN_WINDOW ? !call->order.count : aggregate->depends_on_order;
     }

@@ -148,3 +148,7 @@ SortKeyList plan_order(const Plan *plan);
 bool plan_distribution(const Plan *plan, IndexList *keys);
 // The order that the node needs its input in, because its result depends on it.
 SortKeyList plan_needed_order(const Plan *plan);
+// Whether one instance of users' code has to see all the node's rows, in their order.
+bool plan_takes_rows_in_turn(const Plan *plan);
+// Whether the node is a table function that may give more rows after its last.
+bool plan_has_closing_rows(const Plan *plan);

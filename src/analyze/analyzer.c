@@ -8,7 +8,7 @@
 enum {
     MAX_DEPTH = 2000,
     MAX_STEPS = 20000000,
-    MAX_COLUMNS = 1000000
+    MAX_COLUMNS = 200000
 };
 
 void *analyzer_fail(Analyzer *analyzer, size_t position, const char *format, ...) {

@@ -110,9 +110,24 @@ static const struct Rewrite {
     {"nvl", 1, SIZE_MAX, make_coalesce},
 };
 
+// A stored function needs no database's name in its own.
+static bool look_up_function(const Analyzer *analyzer, const char *name, const Function **function) {
+    const Context *context = analyzer->context;
+    const void **entry = (const void **)function;
+    if (!context_find(context, REGISTRY_FUNCTION, name, entry, analyzer->error))
+        return false;
+    return *function || strchr(name, '.') ||
+           context_find(context, REGISTRY_FUNCTION,
+                        arena_format(analyzer->arena, "%s.%s", analyzer->database, name), entry, analyzer->error);
+}
+
 static const Function *find_function(Analyzer *analyzer, const ExpressionSyntax *syntax) {
     const Registry *registry = analyzer->context->registry;
-    const Function *function = registry_find(registry, REGISTRY_FUNCTION, syntax->text.data);
+    const Function *function;
+    if (!look_up_function(analyzer, syntax->text.data, &function)) {
+        error_at(analyzer->error, syntax->position);
+        return NULL;
+    }
     if (function)
         return function;
     analyzer_fail(analyzer, syntax->position, "there is no function \"%s\"", syntax->text.data);
@@ -134,11 +149,11 @@ static const Expression *analyze_plain_call(Analyzer *analyzer, const Scope *sco
     ExpressionList arguments = {0};
     if (!analyze_expressions(analyzer, scope, syntax->operands, &arguments))
         return NULL;
-    if (text_equal(name, "grouping") && arguments.count)
+    if (text_equal(function->name, "grouping") && arguments.count)
         return analyze_grouping(analyzer, syntax->position, scope, arguments);
     for (const struct Rewrite *rewrite = rewrites; rewrite < rewrites + COUNT_OF(rewrites);
          rewrite++) {
-        if (text_equal(name, rewrite->name) && arguments.count >= rewrite->least_arguments &&
+        if (text_equal(function->name, rewrite->name) && arguments.count >= rewrite->least_arguments &&
             arguments.count <= rewrite->most_arguments)
             return rewrite->make(analyzer, syntax->position, arguments);
     }
@@ -146,7 +161,7 @@ static const Expression *analyze_plain_call(Analyzer *analyzer, const Scope *sco
         return expand_macro(analyzer, syntax->position, function, arguments);
     if (function->kind == FUNCTION_SYNTAX)
         return analyzer_fail(analyzer, syntax->position, "%s is written %s", name, function->usage);
-    return analyzer_call(analyzer, syntax->position, name, arguments);
+    return analyzer_call(analyzer, syntax->position, function->name, arguments);
 }
 
 const Expression *analyze_call(Analyzer *analyzer, const Scope *scope,
@@ -156,23 +171,21 @@ const Expression *analyze_call(Analyzer *analyzer, const Scope *scope,
         return NULL;
     if (function->kind == FUNCTION_AGGREGATE || function->kind == FUNCTION_WINDOW ||
         text_equal(function->name, "avg"))
-        return analyze_group_call(analyzer, scope, syntax);
+        return analyze_group_call(analyzer, scope, syntax, function);
     if (function->kind != FUNCTION_TABLE)
         return analyze_plain_call(analyzer, scope, syntax, function);
     analyzer_fail(analyzer, syntax->position, "%s gives rows, so it must be the whole select list",
-                  function->name);
+                  syntax->text.data);
     error_hint(analyzer->error,
                "to use it beside other columns, write LATERAL VIEW %s(...) in the FROM clause.",
-               function->name);
+               syntax->text.data);
     return NULL;
 }
 
 bool is_table_call(const Analyzer *analyzer, const ExpressionSyntax *syntax) {
-    const Function *function =
-        syntax->kind == SYNTAX_CALL
-            ? registry_find(analyzer->context->registry, REGISTRY_FUNCTION, syntax->text.data)
-            : NULL;
-    return function && function->kind == FUNCTION_TABLE;
+    const Function *function = NULL;
+    return syntax->kind == SYNTAX_CALL && look_up_function(analyzer, syntax->text.data, &function) &&
+           function && function->kind == FUNCTION_TABLE;
 }
 
 const Expression *analyze_table_call(Analyzer *analyzer, const Scope *scope,
@@ -185,7 +198,7 @@ const Expression *analyze_table_call(Analyzer *analyzer, const Scope *scope,
     return analyzer_fail(
         analyzer, syntax->position,
         "LATERAL VIEW needs a function that gives rows, such as explode, and %s is not one",
-        function->name);
+        syntax->text.data);
 }
 
 static const Expression *analyze_compound(Analyzer *analyzer, const Scope *scope,

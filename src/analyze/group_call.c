@@ -129,9 +129,8 @@ static const Expression *add_average(Analyzer *analyzer, Block *block,
     return analyzer_call(analyzer, syntax->position, "$average", parts);
 }
 
-static bool check_place(Analyzer *analyzer, const Scope *scope, const ExpressionSyntax *syntax) {
-    const char *name = syntax->text.data;
-    const Function *function = registry_find(analyzer->context->registry, REGISTRY_FUNCTION, name);
+static bool check_place(Analyzer *analyzer, const Scope *scope, const ExpressionSyntax *syntax, const Function *function) {
+ const char *name = syntax->text.data;
     if (function->kind == FUNCTION_WINDOW && !syntax->window)
         return analyzer_fail(analyzer, syntax->position, "%s needs an OVER clause", name);
     if (function->kind == FUNCTION_WINDOW && (syntax->is_distinct || syntax->filter))
@@ -154,8 +153,8 @@ static bool counts_rows(const ExpressionSyntax *syntax) {
 }
 
 const Expression *analyze_group_call(Analyzer *analyzer, const Scope *scope,
-                                     const ExpressionSyntax *syntax) {
-    if (!check_place(analyzer, scope, syntax))
+                                     const ExpressionSyntax *syntax, const Function *function) {
+ if (!check_place(analyzer, scope, syntax, function))
         return NULL;
     Scope inner = *scope;
     inner.clause = arena_format(analyzer->arena, "a call of %s", syntax->text.data);
@@ -173,9 +172,9 @@ const Expression *analyze_group_call(Analyzer *analyzer, const Scope *scope,
         return NULL;
     if (syntax->window && !analyze_window(analyzer, &inner, *syntax->window, &pending))
         return NULL;
-    if (text_equal(syntax->text.data, "avg"))
+    if (text_equal(function->name, "avg"))
         return add_average(analyzer, scope->block, syntax, pending, arguments);
-    return add_call(analyzer, scope->block, syntax, pending, syntax->text.data, arguments);
+    return add_call(analyzer, scope->block, syntax, pending, function->name, arguments);
 }
 
 // With no keys, the whole mask: that is grouping__id.

@@ -37,11 +37,24 @@ typedef struct Resources {
     Map by_name;
 } Resources;
 
+// Below the scratch folder. Once a file has been added, users' code runs there.
+#define RESOURCE_FOLDER_NAME "resources"
+
+// What a statement can ask of its connection.
+typedef struct Services {
+    void *owner;
+    // As registry_find, but it also finds what users have created, and classes in their jars.
+    // Only the thread that runs the statement may ask for a function.
+    bool (*find)(void *owner, RegistryKind kind, const char *name, const void **entry, Error *error);
+    const char *(*make_scratch_folder)(void *owner);
+} Services;
+
 typedef struct Context {
     const Properties *settings;
     const Registry *registry;
-    Resources *resources;
-    Notices *notices;
+    Services services;
+ Resources *resources;
+ Notices *notices;
     Policy policy;
     Moment moment;
     const atomic_bool *cancelled;
@@ -62,4 +75,12 @@ MUST_CHECK static inline bool context_allows(const Context *context, Access acce
                                              const char *target, Error *error) {
     return !context->policy.allows ||
            context->policy.allows(context->policy.owner, access, target, error);
+}
+
+// Sets `entry` to NULL if there is none.
+MUST_CHECK static inline bool context_find(const Context *context, RegistryKind kind,
+                                           const char *name, const void **entry, Error *error) {
+    *entry = registry_find(context->registry, kind, name);
+    return !context->services.find ||
+           context->services.find(context->services.owner, kind, name, entry, error);
 }

@@ -4,10 +4,12 @@
 
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 enum {
-    LONGEST_EXAMPLE = 60
+    LONGEST_EXAMPLE = 60,
+ MOST_PRINTED_LINES = 100,
 };
 
 typedef struct Unreadable {
@@ -18,6 +20,7 @@ typedef struct Unreadable {
 } Unreadable;
 
 struct Notices {
+ atomic_size_t printed_line_count;
     pthread_mutex_t lock; // guards all the rest
     Arena *arena;
     TextList lines;
@@ -43,6 +46,14 @@ void notices_add(Notices *notices, const char *format, ...) {
     if (is_new)
         LIST_PUSH(notices->arena, notices->lines, arena_copy_text(notices->arena, bytes_of(line)));
     pthread_mutex_unlock(&notices->lock);
+}
+
+void notices_add_printed(Notices *notices, const char *source, Bytes text) {
+    for (Bytes line; notices->printed_line_count <= MOST_PRINTED_LINES && bytes_next_part(&text, '\n', &line);) {
+        if (notices->printed_line_count++ == MOST_PRINTED_LINES)
+            line = bytes_of("(more lines are left out)");
+        notices_add(notices, "%s: %.*s", source, BYTES_FORMAT(line));
+    }
 }
 
 static Unreadable *find_unreadable(Notices *notices, const char *table, const char *column) {

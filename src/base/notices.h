@@ -9,6 +9,8 @@ typedef struct Notices Notices;
 Notices *notices_create(Arena *arena);
 // A notice that was already given is not repeated.
 PRINTF_LIKE(2, 3) void notices_add(Notices *notices, const char *format, ...);
+// Adds each line that users' code has printed, up to a hundred in a statement.
+void notices_add_printed(Notices *notices, const char *source, Bytes text);
 // Counts fields that were read as NULL because they are not of their column's type.
 // It takes a lock, so call it once a batch.
 void notices_count_unreadable(Notices *notices, const char *table, const char *column, size_t count,

@@ -21,3 +21,9 @@ const Context *context_without_cancellation(const Context *context, Arena *arena
     copy->cancelled = &never;
     return copy;
 }
+
+const Context *context_with_scratch(const Context *context, Arena *arena) {
+    Context *copy = arena_copy(arena, context, sizeof *context);
+    copy->scratch_folder = context->services.make_scratch_folder(context->services.owner);
+    return copy;
+}

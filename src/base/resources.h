@@ -9,3 +9,5 @@ __attribute__((returns_nonnull)) void *context_resource(const Context *context, 
                                                         void *(*create)(Arena *arena));
 // For undoing and tidying, which must run although the statement was cancelled.
 const Context *context_without_cancellation(const Context *context, Arena *arena);
+// For work that needs the scratch folder before the statement has begun to run.
+const Context *context_with_scratch(const Context *context, Arena *arena);

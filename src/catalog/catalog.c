@@ -3,8 +3,8 @@
 const char *entry_describe(Arena *arena, EntryKey key) {
     if (key.kind == ENTRY_DATABASE)
         return arena_format(arena, "database \"%s\"", key.database);
-    if (key.kind == ENTRY_TABLE)
-        return arena_format(arena, "table \"%s.%s\"", key.database, key.table);
+    if (key.kind != ENTRY_PARTITION)
+ return arena_format(arena, "%s \"%s.%s\"", key.kind == ENTRY_TABLE ? "table" : "function", key.database, key.table);
     return arena_format(arena, "partition %s of table \"%s.%s\"", key.partition, key.database,
                         key.table);
 }
@@ -14,5 +14,5 @@ const char *entry_location(EntryKind kind, const void *entry) {
         return ((const Database *)entry)->location;
     if (kind == ENTRY_TABLE)
         return ((const Table *)entry)->storage.location;
-    return ((const Partition *)entry)->storage.location;
+    return kind == ENTRY_PARTITION ? ((const Partition *)entry)->storage.location : NULL;
 }

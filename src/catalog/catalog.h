@@ -13,21 +13,31 @@ typedef struct Database {
     Properties properties;
 } Database;
 
+// A Java class, by the name that CREATE FUNCTION gave it.
+typedef struct StoredFunction {
+    const char *database;
+    const char *name;
+    const char *class_name;
+    const char *owner;
+    Properties resources; // "jar", "file" or "archive", by their locations
+} StoredFunction;
+
 typedef enum EntryKind {
     ENTRY_DATABASE,
     ENTRY_TABLE,
-    ENTRY_PARTITION
+    ENTRY_PARTITION,
+ ENTRY_FUNCTION,
 } EntryKind;
 
 typedef struct EntryKey {
     EntryKind kind;
     const char *database;
-    const char *table;     // "" for a database
-    const char *partition; // its name; "" for a database or a table
+    const char *table;     // "" for a database, and a function's name for a function
+ const char *partition; // its name; "" for a database or a table
 } EntryKey;
 
-// Sets an entry to `after` if it is `before`. Both are a Database, a Table or a Partition, by the
-// key's kind, and NULL is no entry.
+// Sets an entry to `after` if it is `before`. Both are a Database, a Table, a Partition or a
+// StoredFunction, by the key's kind, and NULL is no entry.
 typedef struct CatalogChange {
     EntryKey key;
     const void *before;
@@ -59,6 +69,7 @@ struct Catalog {
     bool (*list_databases)(Catalog *catalog, Arena *arena, TextList *names, Error *error);
     bool (*list_tables)(Catalog *catalog, const char *database, Arena *arena, TextList *names,
                         Error *error);
+    bool (*list_functions)(Catalog *catalog, const char *database, Arena *arena, TextList *names, Error *error);
     // Those whose names start with `prefix`.
     bool (*list_partitions)(Catalog *catalog, const Table *table, const char *prefix, Arena *arena,
                             PartitionList *partitions, Error *error);
@@ -84,6 +95,10 @@ static inline EntryKey database_key(const char *database) {
 
 static inline EntryKey table_key(const char *database, const char *table) {
     return (EntryKey){ENTRY_TABLE, database, table, ""};
+}
+
+static inline EntryKey function_key(const char *database, const char *function) {
+    return (EntryKey){ENTRY_FUNCTION, database, function, ""};
 }
 
 static inline EntryKey partition_key(const Table *table, const char *partition) {

@@ -278,8 +278,28 @@ static const Table *read_table(RecordReader *reader) {
     return table;
 }
 
+static void write_function(const RecordWriter *writer, const StoredFunction *function) {
+    record_write_text(writer, function->database);
+    record_write_text(writer, function->name);
+    record_write_text(writer, function->class_name);
+    record_write_text(writer, function->owner);
+    write_properties(writer, function->resources);
+}
+
+static const StoredFunction *read_function(RecordReader *reader) {
+    StoredFunction *function = ARENA_NEW(reader->arena, StoredFunction);
+    function->database = read_name(reader);
+    function->name = read_name(reader);
+    function->class_name = read_name(reader);
+    function->owner = read_name(reader);
+    function->resources = read_properties(reader);
+    return function;
+}
+
 void record_write_entry(const RecordWriter *writer, EntryKind kind, const void *entry) {
-    if (kind == ENTRY_DATABASE) {
+    if (kind == ENTRY_FUNCTION) {
+        write_function(writer, entry);
+    } else if (kind == ENTRY_DATABASE) {
         write_database(writer, entry);
     } else if (kind == ENTRY_TABLE) {
         write_table(writer, entry);
@@ -294,7 +314,9 @@ const void *record_read_entry(RecordReader *reader, EntryKind kind) {
     if (kind == ENTRY_DATABASE)
         return read_database(reader);
     if (kind == ENTRY_TABLE)
-        return read_table(reader);
+ return read_table(reader);
+ if (kind == ENTRY_FUNCTION)
+ return read_function(reader);
     Partition *partition = ARENA_NEW(reader->arena, Partition);
     partition->values = read_texts(reader);
     partition->storage = read_storage(reader);
@@ -321,7 +343,7 @@ void record_write_change(const RecordWriter *writer, const CatalogChange *change
 }
 
 CatalogChange record_read_change(RecordReader *reader) {
-    CatalogChange change = {.key.kind = (EntryKind)read_at_most(reader, ENTRY_PARTITION)};
+    CatalogChange change = {.key.kind = (EntryKind)read_at_most(reader, ENTRY_FUNCTION)};
     change.key.database = read_name(reader);
     change.key.table = read_name(reader);
     change.key.partition = read_name(reader);

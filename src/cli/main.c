@@ -1,4 +1,5 @@
 // The osmia program.
+#include "cli/fetch_hive.h"
 #include "cli/options.h"
 #include "cli/shell.h"
 
@@ -95,6 +96,8 @@ static int finish(Shell *shell, Options *options) {
 int main(int count, char **arguments) {
     fill_standard_descriptors();
     allow_open_files();
+    if (count == 2 && strcmp(arguments[1], "fetch-hive") == 0)
+        return fetch_hive();
     Options options = options_read(count, arguments);
     Shell shell = {.connection = osmia_open(options.warehouse)};
     if (!interrupts_start(&shell.interrupts, shell.connection)) {

@@ -9,6 +9,7 @@
 
 static const char usage[] =
     "Usage: osmia [options]\n"
+    "       osmia fetch-hive    get Hive's classes from Maven, for Java functions\n"
     "Runs HiveQL from -e, from -f, or else from standard input.\n"
     "\n"
     "  -e SQL                   run these statements\n"

@@ -3,17 +3,17 @@
 #include "execute/groups.h"
 #include "execute/step.h"
 
-typedef struct CallState {
+typedef struct RunningCall {
     const Call *call;
     size_t offset; // in a group's states
     EvaluatorList arguments;
     void *scratch;
-} CallState;
+} RunningCall;
 
 typedef struct AggregateStep {
     Step base;
     const Plan *plan;
-    CallState *calls;
+    RunningCall *calls;
     size_t stride;      // the bytes of one group's states
     Arena *group_arena; // emptied with the groups
     Arena *batch_arena;
@@ -46,7 +46,7 @@ static void start_groups(AggregateStep *step) {
     step->given_count = 0;
 }
 
-static Invocation prepare_call(AggregateStep *step, CallState *call, const Rows *rows,
+static Invocation prepare_call(AggregateStep *step, RunningCall *call, const Rows *rows,
                                const uint32_t *numbers, void **states) {
     char *first = step->states->data + call->offset;
     for (size_t row = 0, row_count = rows->count, stride = step->stride; row < row_count; row++)
@@ -69,7 +69,7 @@ static bool add_rows(AggregateStep *step, Rows *rows, Error *error) {
     else
         memset(numbers, 0, rows->count * sizeof *numbers);
     add_states(step);
-    for (CallState *call = step->calls; call < step->calls + step->plan->calls.count; call++) {
+    for (RunningCall *call = step->calls; call < step->calls + step->plan->calls.count; call++) {
         Batch arguments;
         if (!evaluate_all(call->arguments, rows, &arguments, error))
             return false;
@@ -132,13 +132,13 @@ Step *aggregate_step(Step base, const void *recipe) {
     base.next = next_groups;
     AggregateStep *step =
         ARENA_MAKE(arena, AggregateStep, .base = base, .plan = plan,
-                   .calls = ARENA_ARRAY(arena, CallState, plan->calls.count),
+                   .calls = ARENA_ARRAY(arena, RunningCall, plan->calls.count),
                    .group_arena = arena_create_child(arena),
                    .batch_arena = arena_create_child(arena), .states = buffer_create(arena));
     for (size_t i = 0; i < plan->calls.count; i++) {
         const Expression *call = plan->calls.items[i].expression;
         step->calls[i] =
-            (CallState){.call = call->call,
+            (RunningCall){.call = call->call,
                         .offset = step->stride,
                         .arguments = evaluators_create(arena, call->operands, base.slots)};
         step->stride += aggregate_state_stride(call->call->aggregate);

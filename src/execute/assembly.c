@@ -154,12 +154,8 @@ static bool is_stage(const Node *node) {
            kind != PLAN_UNION;
 }
 
-// Rows that were distributed or sorted for a script all go to one process, in their order.
 static bool needs_all_rows(const Node *node) {
-    const Plan *plan = node->plan;
-    return !node->is_streaming ||
-           (plan->script && (plan_needed_order(plan).count ||
-                             plan_distribution(plan_input(plan), &(IndexList){0})));
+    return !node->is_streaming || plan_takes_rows_in_turn(node->plan);
 }
 
 static void add_own_stages(Arena *arena, const Node *node, StageList *stages) {
@@ -171,9 +167,9 @@ static void add_own_stages(Arena *arena, const Node *node, StageList *stages) {
     const Plan *plan = node->plan;
     if (makers[plan->kind])
         LIST_PUSH(arena, *stages, {makers[plan->kind], plan, plan->defines, needs_all_rows(node)});
-    if (plan->kind != PLAN_JOIN)
-        return;
-    LIST_PUSH(arena, *stages,
+    if (!node->join)
+ return;
+ LIST_PUSH(arena, *stages,
               {.make = hash_join_step, .recipe = node->join, .defines = node->join->columns});
     LIST_PUSH(arena, *stages,
               {.make = filter_step,
@@ -195,8 +191,7 @@ static Source *add_stages(Executor *executor, const Node *node, KeyFilterList fr
         const KeyFilter *filter = i < from_above.count
                                       ? from_above.items[i]
                                       : node->key_filters.items[i - from_above.count];
-        bool goes_below = input && (plan->kind == PLAN_PROJECT || plan->kind == PLAN_GENERATE) &&
-                          column_set_has(&input->outputs, filter->column);
+        bool goes_below = input && (plan->kind == PLAN_PROJECT || plan->kind == PLAN_GENERATE) && !plan_takes_rows_in_turn(plan) && column_set_has(&input->outputs, filter->column);
         LIST_PUSH(arena, parts[goes_below], filter);
     }
     Source *source = input ? add_stages(executor, executor_node(executor, input), parts[1], stages)

@@ -89,6 +89,13 @@ static bool add_nodes(Executor *executor, const Plan *plan) {
     return plan_visit_subqueries(plan, add_subquery_nodes, executor);
 }
 
+static bool cannot_run_in_engine(const Executor *executor, const Node *node) {
+    const Plan *plan = node->plan;
+    return node->is_streaming &&
+           (plan->script || plan_takes_rows_in_turn(plan) || plan_has_closing_rows(plan)) &&
+           !plan_outer_columns(executor->arena, plan).count;
+}
+
 static bool place(Executor *executor, const Plan *plan, bool is_under_join);
 
 static bool place_subquery(void *executor, Subquery *subquery) {
@@ -113,8 +120,8 @@ static bool place(Executor *executor, const Plan *plan, bool is_under_join) {
         return false;
     if (plan->kind == PLAN_JOIN && !is_under_join && executor->may_gather)
         return place_joins(executor, plan);
-    // The engine cannot run a script, so one that reads the engine's rows has an engine of its own.
-    node->runs_here = plan->kind == PLAN_SCRIPT;
+    // If such a node reads the engine's rows, and the engine reads its own, there are two engines.
+    node->runs_here = cannot_run_in_engine(executor, node);
     if (!inputs_run_here || always_needs_engine(node))
         return true;
     node->runs_here = node->is_streaming || !works_in_memory(plan);

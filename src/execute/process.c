@@ -1,11 +1,12 @@
 #include "execute/process.h"
 
+#include "base/spawn.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,7 +14,7 @@ enum {
     PIPE_BYTES = 1 << 20,
     WAIT_MS = 50,
     LONGEST_VARIABLE = 20 << 10,
-    MOST_NOTICES = 100,
+    
     LAST_ERROR_BYTES = 600,
 };
 
@@ -35,25 +36,10 @@ struct Process {
     int far_ends[STREAM_COUNT];
     Buffer *errors;        // the end of what it has written there
     size_t reported_bytes; // of those
-    size_t notice_count;
+    
 };
 
-static TextList split_command(Arena *arena, const char *command) {
-    TextList words = {0};
-    Buffer *word = buffer_create(arena);
-    for (const char *next = command; *(next += strspn(next, " "));) {
-        char quote = 0;
-        for (word->length = 0; *next && (quote || *next != ' '); next++) {
-            if (*next == quote || (!quote && (*next == '"' || *next == '\'')))
-                quote = (char)(quote ^ *next);
-            else
-                buffer_append_byte(word, *next);
-        }
-        LIST_PUSH(arena, words, arena_copy_text(arena, buffer_bytes(word)));
-    }
-    LIST_PUSH(arena, words, NULL);
-    return words;
-}
+
 
 // The settings, under names such as hive_exec_parallel, and our own variables. No secret of either.
 static TextList make_environment(const Context *context, const char *folder, Arena *arena) {
@@ -84,58 +70,34 @@ static TextList make_environment(const Context *context, const char *folder, Are
             LIST_PUSH(arena, lines,
                       arena_format(arena, "%s=%s", variable->key, variable->value.data));
     }
-    LIST_PUSH(arena, lines, NULL);
+    
     return lines;
 }
 
-// Returns 0 or an errno.
-static int spawn(Process *process, const char *folder, TextList words, TextList environment) {
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t signals;
-    posix_spawn_file_actions_init(&actions);
-    for (int stream = 0; stream < STREAM_COUNT; stream++)
-        posix_spawn_file_actions_adddup2(&actions, process->far_ends[stream], stream);
-    posix_spawn_file_actions_addclosefrom_np(&actions, STREAM_COUNT);
-    if (folder)
-        posix_spawn_file_actions_addchdir_np(&actions, folder);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
-                                              POSIX_SPAWN_SETSIGDEF);
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    int failure = posix_spawnp(&process->id, words.items[0], &actions, &attributes,
-                               (char *const *)words.items, (char *const *)environment.items);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return failure;
-}
+
 
 static bool launch(Process *process, Arena *arena, Error *error) {
     const char *folder =
         arena_format(arena, "%s/" RESOURCE_FOLDER_NAME, process->context->scratch_folder);
     folder = access(folder, X_OK) == 0 ? folder : NULL;
-    TextList words = split_command(arena, process->command);
-    TextList environment = make_environment(process->context, folder, arena);
-    if (!words.items[0])
+    TextList words = spawn_split_words(arena, process->command);
+    if (!words.count)
         return error_set(error, "the script's command is empty");
     const char *added = folder ? arena_format(arena, "%s/%s", folder, words.items[0]) : NULL;
     if (added && access(added, X_OK) == 0)
         words.items[0] = added;
-    errno = spawn(process, folder, words, environment);
+    Spawn spawn = {words, make_environment(process->context, folder, arena), folder,
+        {process->far_ends[INPUT], process->far_ends[OUTPUT], process->far_ends[ERRORS]}};
+    process->id = spawn_start(arena, &spawn);
     // As in Java, a file with no #! line is a shell script.
     if (errno == ENOEXEC) {
-        TextList shell = {0};
-        LIST_PUSH(arena, shell, "/bin/sh");
+        spawn.words = spawn_split_words(arena, "/bin/sh");
         FOR_EACH (word, words)
-            LIST_PUSH(arena, shell, *word);
-        errno = spawn(process, folder, shell, environment);
+            LIST_PUSH(arena, spawn.words, *word);
+        process->id = spawn_start(arena, &spawn);
     }
-    if (!errno)
+    if (process->id)
         return true;
-    process->id = 0;
     error_set_errno(error, "cannot run the script \"%s\"", process->command);
     return error_hint(
         error,
@@ -201,18 +163,13 @@ static size_t read_stream(Process *process, int stream, char *bytes, size_t capa
 }
 
 static void report_lines(Process *process) {
-    Buffer *errors = process->errors;
-    while (process->reported_bytes < errors->length && process->notice_count <= MOST_NOTICES) {
-        Bytes rest = bytes_after(buffer_bytes(errors), process->reported_bytes);
-        const char *end = memchr(rest.data, '\n', rest.length);
-        if (!end && process->ends[ERRORS] >= 0)
-            break;
-        Bytes line = end ? bytes_between(rest.data, end) : rest;
-        if (process->notice_count++ == MOST_NOTICES)
-            line = bytes_of("(more lines are left out)");
-        notices_add(process->context->notices, "%s: %.*s", process->command, BYTES_FORMAT(line));
-        process->reported_bytes += end ? (size_t)(end - rest.data) + 1 : rest.length;
-    }
+    Bytes rest = bytes_after(buffer_bytes(process->errors), process->reported_bytes);
+    const char *last_break = memrchr(rest.data, '\n', rest.length);
+    if (process->ends[ERRORS] >= 0)
+        rest.length = last_break ? (size_t)(last_break - rest.data) + 1 : 0;
+    process->reported_bytes += rest.length;
+    if (bytes_trim(rest).length)
+        notices_add_printed(process->context->notices, process->command, bytes_trim(rest));
 }
 
 static size_t read_errors(Process *process) {

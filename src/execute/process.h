@@ -5,8 +5,7 @@
 #include "base/buffer.h"
 #include "base/context.h"
 
-// Below the scratch folder. Once a file has been added, scripts run there.
-#define RESOURCE_FOLDER_NAME "resources"
+
 
 typedef struct Process Process;
 

@@ -64,12 +64,16 @@ typedef struct GenerateStep {
     RowStep row_step;
     Expansion expansion;
     const Column *structs;
+    // As in Hive, the rows that a function gives as it closes are joined to its last input row.
+    Arena *last_row_arena;
+    Rows *last_row;
+ bool input_has_ended;
 } GenerateStep;
 
 // For OUTER, a row with no elements gets one that is NULL.
-static void start_generating(GenerateStep *step, Rows *rows, const Column *generated) {
+static void start_generating(GenerateStep *step, Rows *rows, const Column *generated, bool is_outer) {
     ListEntry *lists = arena_allocate(rows->arena, rows->count * sizeof *lists);
-    bool is_outer = step->row_step.plan->is_outer;
+    
     if (is_outer)
         generated = batch_copy(rows->arena, &(Batch){rows->count, 1, &generated}).columns[0];
     Column *structs = generated->children[0];
@@ -84,17 +88,51 @@ static void start_generating(GenerateStep *step, Rows *rows, const Column *gener
     expansion_start(&step->expansion, rows, lists);
 }
 
+static bool keep_last_row(GenerateStep *step, Rows *rows, Error *error) {
+    const Step *base = &step->row_step.base;
+    IndexList columns = columns_in_order(plan_input(step->row_step.plan)->outputs);
+    uint32_t last = (uint32_t)rows->count - 1;
+    Batch batch;
+    if (!step_read_batch(base, rows_borrow(rows, (Selection){&last, 1}, rows->arena), columns, &batch, error))
+        return false;
+    arena_reset(step->last_row_arena);
+    batch = batch_copy(step->last_row_arena, &batch);
+    step->last_row = rows_create(step->last_row_arena, base->slots->count, 1);
+    for (size_t i = 0; i < columns.count; i++)
+        step->last_row->columns[step_slot(base, columns.items[i])] = batch.columns[i];
+    return true;
+}
+
+static bool generate_for(GenerateStep *step, Rows *rows, Error *error) {
+    const Plan *plan = step->row_step.plan;
+    const Column *generated = evaluate(step->row_step.evaluators.items[0], rows, error);
+    if (!generated || (plan_has_closing_rows(plan) && !keep_last_row(step, rows, error)))
+        return false;
+    start_generating(step, rows, generated, plan->is_outer);
+    return true;
+}
+
+static bool generate_closing_rows(GenerateStep *step, Error *error) {
+    Rows *last_row = step->last_row;
+    step->last_row = NULL;
+    const Column *generated =
+        evaluate_closing(step->row_step.evaluators.items[0], last_row->arena, error);
+    if (generated)
+        start_generating(step, last_row, generated, false);
+    return generated != NULL;
+}
+
 static bool next_generated(Step *base, Rows **rows, Error *error) {
     GenerateStep *step = (GenerateStep *)base;
     if (!step->expansion.input) {
-        if (!base->input->next(base->input, rows, error))
+        *rows = NULL;
+        if (!step->input_has_ended && !base->input->next(base->input, rows, error))
             return false;
-        if (!*rows || !(*rows)->count)
+        step->input_has_ended = !*rows;
+        if (*rows ? !(*rows)->count : !step->last_row)
             return true;
-        const Column *generated = evaluate(step->row_step.evaluators.items[0], *rows, error);
-        if (!generated)
+        if (*rows ? !generate_for(step, *rows, error) : !generate_closing_rows(step, error))
             return false;
-        start_generating(step, *rows, generated);
     }
     Selection elements;
     *rows = expansion_next(&step->expansion, &elements);
@@ -109,5 +147,6 @@ static bool next_generated(Step *base, Rows **rows, Error *error) {
 Step *generate_step(Step base, const void *recipe) {
     return (Step *)ARENA_MAKE(base.arena, GenerateStep,
                               .row_step = row_step(base, recipe, next_generated),
-                              .expansion.batch_arena = arena_create_child(base.arena));
+                              .expansion.batch_arena = arena_create_child(base.arena),
+ .last_row_arena = arena_create_child(base.arena));
 }

@@ -73,6 +73,14 @@ static const Column *evaluate_call(Evaluator *evaluator, Rows *rows, Error *erro
     return call->kernel(&invocation, result, error) ? result : NULL;
 }
 
+const Column *evaluate_closing(Evaluator *evaluator, Arena *arena, Error *error) {
+    const Call *call = evaluator->expression->call;
+    Column *result = column_create(arena, call->result_type, 1);
+    Invocation invocation = {.call = call, .row_count = 1, .arena = arena,
+                             .scratch = &evaluator->scratch, .scratch_arena = evaluator->arena};
+    return call->closing_kernel(&invocation, result, error) ? result : NULL;
+}
+
 static const Column *take_field(Arena *arena, const Column *value, size_t field, const Type *type) {
     if (value->type->layout == LAYOUT_STRUCT)
         return column_field(arena, value, field);

@@ -12,6 +12,9 @@ Evaluator *evaluator_create(Arena *arena, const Expression *expression, const Co
 // The result lasts as long as the rows' arena, or until the evaluator next runs.
 const Column *evaluate(Evaluator *evaluator, Rows *rows, Error *error);
 
+// Runs the closing kernel of the call that the evaluator is for.
+const Column *evaluate_closing(Evaluator *evaluator, Arena *arena, Error *error);
+
 typedef LIST(Evaluator *) EvaluatorList;
 
 EvaluatorList evaluators_create(Arena *arena, ExpressionList expressions, const ColumnSet *slots);

@@ -19,7 +19,8 @@ const Expression *expression_make(Arena *arena, Expression parts) {
     parts.size = 1;
     parts.height = 0;
     parts.is_volatile = parts.call && parts.call->is_volatile;
-    parts.has_subquery = parts.subquery != NULL;
+    parts.state = parts.call ? parts.call->state : STATE_NONE;
+ parts.has_subquery = parts.subquery != NULL;
     parts.is_constant = parts.kind != EXPRESSION_COLUMN && !parts.is_volatile &&
                         !parts.has_subquery &&
                         (!parts.call || parts.call->function->kind == FUNCTION_SCALAR);
@@ -28,7 +29,8 @@ const Expression *expression_make(Arena *arena, Expression parts) {
         parts.size = min_size(parts.size + (*operand)->size, SIZE_MAX / 4);
         parts.height = max_size(parts.height, (*operand)->height + 1);
         parts.is_volatile |= (*operand)->is_volatile;
-        parts.has_subquery |= (*operand)->has_subquery;
+        parts.state = parts.state > (*operand)->state ? parts.state : (*operand)->state;
+ parts.has_subquery |= (*operand)->has_subquery;
         parts.is_constant &= (*operand)->is_constant;
     }
     return arena_copy(arena, &parts, sizeof parts);

@@ -49,7 +49,8 @@ struct Expression {
     uint64_t hash;
     size_t size; // nodes in the tree, counting a shared part each time
     size_t height;
-    bool is_volatile;
+    CallState state; // the most that any of its calls has
+ bool is_volatile;
     bool has_subquery;
     bool is_constant; // it reads no column, and always gives the same value
 };

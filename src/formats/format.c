@@ -33,16 +33,15 @@ void formats_register(Arena *arena, Registry *registry) {
 }
 
 const Format *format_find(const Context *context, const char *name, Error *error) {
-    const Format *format = registry_find(context->registry, REGISTRY_FORMAT, name);
-    if (format)
+    const void *format;
+    if (!context_find(context, REGISTRY_FORMAT, name, &format, error) || format)
         return format;
     error_set(error, "the file format \"%s\" is not supported", name);
     const char *nearest = registry_suggest(context->registry, REGISTRY_FORMAT, name);
     if (nearest)
         error_hint(error, "did you mean %s?", nearest);
     else
-        error_hint(error,
-                   "use STORED AS TEXTFILE, JSONFILE, SEQUENCEFILE, RCFILE, ORC, PARQUET or AVRO.");
+error_hint(error, strchr(name, '.') ? "ADD JAR first, if it is a class of your own." : "use STORED AS TEXTFILE, JSONFILE, SEQUENCEFILE, RCFILE, ORC, PARQUET or AVRO.");
     return NULL;
 }
 

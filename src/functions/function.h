@@ -69,6 +69,13 @@ typedef struct Function {
     const void *definition; // for `bind`, so that one can serve many functions
 } Function;
 
+// Whether a function remembers the rows that it has seen.
+typedef enum CallState {
+    STATE_NONE,
+    STATE_UNKNOWN, // so rows that were sorted or distributed for it go to one instance, in order
+    STATE_KEPT,    // so all rows do
+} CallState;
+
 struct Call {
     // Given to `bind`.
     const Function *function;
@@ -84,7 +91,11 @@ struct Call {
     // Set by `bind`.
     const Type *result_type;
     Kernel *kernel;
+    // Optional, for a table function: gives, as one row, what follows the last row of a thread.
+    // It is given no arguments.
+    Kernel *closing_kernel;
     const Aggregate *aggregate;
+    CallState state;
     const void *data; // for the kernel; shared by threads, so it must not change
     bool sees_nulls;
     // The others are constants that `bind` has dealt with, so the kernel is not given them.

@@ -123,6 +123,27 @@ static void parse_create_macro(Parser *parser, Statement *statement) {
     statement->query_text = parser_text_since(parser, first);
 }
 
+// After FUNCTION: [ IF NOT EXISTS ] function_name AS string
+//                 [ USING ( JAR | FILE | ARCHIVE ) string { "," ... } ]
+static void parse_create_function(Parser *parser, Statement *statement) {
+    statement->kind = STATEMENT_CREATE_FUNCTION;
+    statement->if_not_exists = parser_accept(parser, "if not exists");
+    statement->name.position = parser->token->position;
+    statement->name.text = parse_function_name(parser);
+    if (statement->is_temporary && strchr(statement->name.text, '.'))
+        parser_fail(parser, statement->name.position, "a temporary function is in no database");
+    parser_expect(parser, "as");
+    statement->class_name = parse_mentioned_string(parser);
+    if (!parser_accept(parser, "using"))
+        return;
+    do {
+        if (!parser_at(parser, "jar") && !parser_at(parser, "file") && !parser_at(parser, "archive"))
+            parser_expected(parser, "JAR, FILE or ARCHIVE");
+        Bytes kind = parser_take(parser)->text;
+        properties_set(parser->arena, &statement->properties, parse_string(parser).data, kind);
+    } while (parser_accept(parser, ","));
+}
+
 void parse_create(Parser *parser, Statement *statement) {
     if (parser_accept(parser, "temporary macro")) {
         parse_create_macro(parser, statement);
@@ -133,12 +154,16 @@ void parse_create(Parser *parser, Statement *statement) {
         return;
     }
     statement->or_replace = parser_accept(parser, "or replace");
-    if (statement->or_replace || parser_at(parser, "view")) {
+    statement->is_temporary = parser_accept(parser, "temporary");
+    if (parser_accept(parser, "function")) {
+        parse_create_function(parser, statement);
+        return;
+    }
+    if (statement->or_replace || (!statement->is_temporary && parser_at(parser, "view"))) {
         parser_expect(parser, "view");
         parse_create_view(parser, statement);
         return;
     }
-    statement->is_temporary = parser_accept(parser, "temporary");
     parser_accept(parser, "transactional");
     statement->is_external = !parser_accept(parser, "managed") && parser_accept(parser, "external");
     if (!parser_accept(parser, "table"))

@@ -51,6 +51,7 @@ const char *parse_any_name(Parser *parser);
 // "(" name { "," name } ")"
 TextList parse_name_list(Parser *parser);
 TableName parse_table_name(Parser *parser);
+const char *parse_function_name(Parser *parser);
 // Neighbouring strings are joined. A NUL follows the result.
 Bytes parse_string(Parser *parser);
 uint64_t parse_count(Parser *parser);

@@ -76,6 +76,14 @@ static void parse_drop(Parser *parser, Statement *statement) {
             !parser_accept(parser, "restrict") && parser_accept(parser, "cascade");
         return;
     }
+    statement->is_temporary = parser_accept(parser, "temporary function");
+    if (statement->is_temporary || parser_accept(parser, "function")) {
+        statement->kind = STATEMENT_DROP_FUNCTION;
+        statement->if_exists = parser_accept(parser, "if exists");
+        statement->name.position = parser->token->position;
+        statement->name.text = parse_function_name(parser);
+        return;
+    }
     if (parser_accept(parser, "temporary macro")) {
         statement->kind = STATEMENT_DROP_MACRO;
         statement->if_exists = parser_accept(parser, "if exists");
@@ -183,16 +191,16 @@ static const char *const lacking_statements[] = {
     "kill",
     "prepare",
     "execute",
-    "create function",
-    "create temporary function",
+    
+    
     "create materialized view",
     "create index",
     "create role",
     "create scheduled query",
     "create connector",
     "create resource plan",
-    "drop function",
-    "drop temporary function",
+    
+    
     "drop materialized view",
     "drop index",
     "drop role",

@@ -214,8 +214,11 @@ static Plan *push(Planner *planner, Plan *plan, ExpressionList conditions) {
         return plan_filter(planner->arena, plan, conditions);
     if (plan->input_columns.count)
         return push_into_each_input(planner, plan, conditions);
-    if (plan->kind == PLAN_FILTER)
-        return push_through_filter(planner, plan, conditions);
+    if (plan_takes_rows_in_turn(plan) || plan_has_closing_rows(plan)) {
+        plan->inputs.items[0] = push_filters(planner, plan_input(plan));
+        return finish(planner, plan, conditions);
+    }
+    if (plan->kind == PLAN_FILTER) return push_through_filter(planner, plan, conditions);
     if (plan->kind == PLAN_PROJECT)
         return push_through_project(planner, plan, conditions);
     if (plan->kind == PLAN_JOIN)

@@ -21,13 +21,15 @@ void serdes_register(Arena *arena, Registry *registry) {
 
 const Serde *serde_find(const RowSchema *schema, Error *error) {
     const Registry *registry = schema->context->registry;
-    const Serde *serde = registry_find(registry, REGISTRY_SERDE, schema->serde);
-    if (serde)
+    const void *serde;
+    if (!context_find(schema->context, REGISTRY_SERDE, schema->serde, &serde, error) || serde)
         return serde;
     error_set(error, "the SerDe %s is not supported", schema->serde);
     const char *nearest = registry_suggest(registry, REGISTRY_SERDE, schema->serde);
     if (nearest)
         error_hint(error, "did you mean %s?", nearest);
+ else
+ error_hint(error, "ADD JAR first, if it is a class of your own.");
     return NULL;
 }
 

@@ -82,15 +82,30 @@ static bool add_tables_of(Run *run, Catalog *catalog, const char *database,
     return true;
 }
 
+static bool drop_functions(Commit *commit, const char *database) {
+    Run *run = commit->run;
+    Catalog *catalog = run->session->warehouse->catalog;
+    TextList names = {0};
+    if (!catalog->list_functions(catalog, database, run->arena, &names, run->error))
+        return false;
+    FOR_EACH (name, names) {
+        const void *function;
+        if (!catalog->find(catalog, function_key(database, *name), run->arena, &function, run->error))
+            return false;
+        commit_change(commit, NULL, function_key(database, *name), function, NULL);
+    }
+    return true;
+}
+
 static bool drop_with_tables(Run *run, const Database *database, DroppedTableList tables) {
     snapshot_release(run);
     FOR_EACH (dropped, tables)
         if (!table_drop_from_store(run, dropped->table))
             return false;
     Commit *commit = commit_create(run);
-    if (!commit || !commit_begin(commit))
-        return false;
-    FOR_EACH (dropped, tables)
+    if (!commit || !commit_begin(commit) || !drop_functions(commit, database->name))
+ return false;
+ FOR_EACH (dropped, tables)
         if (!commit_drop_table(commit, dropped->table, &dropped->partitions))
             return false;
     FOR_EACH (dropped, tables)
@@ -116,9 +131,12 @@ bool run_drop_database(Run *run, const Statement *statement) {
     if (!add_tables_of(run, warehouse->catalog, name, &tables) ||
         !add_tables_of(run, warehouse->temporary_catalog, name, &tables))
         return false;
-    if (tables.count && !statement->cascades) {
-        error_format(run->error, "database \"%s\" still has tables, such as \"%s\"", name,
-                     tables.items[0].table->name);
+    TextList functions = {0};
+    if (!warehouse->catalog->list_functions(warehouse->catalog, name, run->arena, &functions, run->error))
+        return false;
+    if ((tables.count || functions.count) && !statement->cascades) {
+        error_format(run->error, "database \"%s\" still has %s, such as \"%s\"", name,
+                     tables.count ? "tables" : "functions", tables.count ? tables.items[0].table->name : functions.items[0]);
         return error_hint(run->error, "add CASCADE to drop them too.");
     }
     return drop_with_tables(run, database, tables);

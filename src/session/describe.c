@@ -3,6 +3,7 @@
 #include "parse/quote.h"
 #include "session/partitions.h"
 #include "session/secrets.h"
+#include "session/functions.h"
 #include "session/statements.h"
 
 #include <time.h>
@@ -183,8 +184,13 @@ bool run_describe_function(Run *run, const Statement *statement) {
     const char *name = arena_copy_lower(run->arena, bytes_of(statement->name.text));
     const Function *function =
         *name == '$' ? NULL : registry_find(run->context.registry, REGISTRY_FUNCTION, name);
+    const StoredFunction *created = NULL;
     result_begin(run, "tab_name");
-    if (!function)
+    if (!function && !user_function_lookup(run, name, &created))
+        return false;
+    if (created)
+        RESULT_ROW(run, arena_format(run->arena, "%s - The Java class %s.", name, created->class_name));
+    else if (!function)
         RESULT_ROW(run,
                    arena_format(run->arena, "Function '%s' does not exist.", statement->name.text));
     else

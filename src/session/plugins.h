@@ -1,9 +1,8 @@
 // Adds what plug-ins bring to a connection. The built-in functions and handlers are plug-ins too.
 #pragma once
 
-#include "osmia/plugin.h"
+#include "session/session.h"
 
-// Fails if the plug-in was built against another version of the interface.
-MUST_CHECK bool plugin_add(const OsmiaPlugin *plugin, Arena *arena, Registry *registry,
-                           Error *error);
+// ADD PLUGIN. The library stays loaded until the process ends.
+MUST_CHECK bool plugin_load(Run *run, const char *path);
 void plugins_add_built_in(Arena *arena, Registry *registry);

@@ -2,71 +2,14 @@
 // its bare name, in the folder where scripts run.
 #include "session/resources.h"
 
-#include "base/library.h"
 #include "execute/process.h"
 #include "fs/fs.h"
+#include "java/java.h"
+#include "session/archives.h"
+#include "session/plugins.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-// clang-format off
-#define ARCHIVE_FUNCTIONS(X) \
-    X(archive_read_new) \
-    X(archive_read_support_filter_all) \
-    X(archive_read_support_format_all) \
-    X(archive_read_open_filename) \
-    X(archive_read_next_header) \
-    X(archive_read_extract) \
-    X(archive_read_free) \
-    X(archive_error_string) \
-    X(archive_entry_pathname) \
-    X(archive_entry_set_pathname) \
-    X(archive_entry_hardlink) \
-    X(archive_entry_set_hardlink)
-// clang-format on
-
-static struct {
-    ARCHIVE_FUNCTIONS(LIBRARY_POINTER)
-} unpacker;
-
-static Library library = {
-    .file = "libarchive.so.13",
-    .purpose = "unpacks archives",
-    .hint = "install libarchive.",
-    .names = (const char *[]){ARCHIVE_FUNCTIONS(LIBRARY_NAME) NULL},
-    .pointers = &unpacker,
-};
-
-// The flags keep an entry from reaching outside the folder, by ".." or through a link.
-static int extract_entry(Arena *arena, struct archive *archive, struct archive_entry *entry,
-                         const char *folder) {
-    const char *name = unpacker.archive_entry_pathname(entry);
-    const char *link = unpacker.archive_entry_hardlink(entry);
-    unpacker.archive_entry_set_pathname(entry, fs_join(arena, folder, name ? name : "?"));
-    if (link)
-        unpacker.archive_entry_set_hardlink(entry, fs_join(arena, folder, link));
-    return unpacker.archive_read_extract(
-        archive, entry, ARCHIVE_EXTRACT_SECURE_NODOTDOT | ARCHIVE_EXTRACT_SECURE_SYMLINKS);
-}
-
-static bool unpack(Run *run, const char *file, const char *folder) {
-    if (!library_load(&library, run->error))
-        return false;
-    struct archive *archive = unpacker.archive_read_new();
-    struct archive_entry *entry;
-    unpacker.archive_read_support_filter_all(archive);
-    unpacker.archive_read_support_format_all(archive);
-    int status = unpacker.archive_read_open_filename(archive, file, 1 << 16);
-    while (status == ARCHIVE_OK &&
-           (status = unpacker.archive_read_next_header(archive, &entry)) == ARCHIVE_OK)
-        status = extract_entry(run->arena, archive, entry, folder);
-    if (status != ARCHIVE_EOF)
-        error_format(run->error, "%s", unpacker.archive_error_string(archive));
-    unpacker.archive_read_free(archive);
-    return status == ARCHIVE_EOF;
-}
 
 static bool copy_tree(Run *run, const FileEntry *from, const char *to, size_t depth) {
     if (!from->is_folder)
@@ -101,11 +44,11 @@ static bool place_resource(Run *run, ResourceKind kind, const FileEntry *file, c
         return copy_tree(run, file, place, 0);
     const char *packed = arena_format(run->arena, "%s.osmia-packed", place);
     return fs_remove(context, packed, run->error) && copy_tree(run, file, packed, 0) &&
-           unpack(run, packed, place) && fs_remove(context, packed, run->error);
+           archive_unpack(packed, place, run->arena, run->error) && fs_remove(context, packed, run->error);
 }
 
 // A path may end in "#name", to be known by that name.
-static bool add_resource(Run *run, ResourceKind kind, const char *path) {
+static bool copy_resource(Run *run, ResourceKind kind, const char *path) {
     const char *mark = strchrnul(path, '#');
     const char *location = fs_normalize(arena_copy_text(run->arena, bytes_between(path, mark)),
                                         run->arena, run->error);
@@ -125,10 +68,44 @@ static bool add_resource(Run *run, ResourceKind kind, const char *path) {
     return true;
 }
 
+static void publish_jars(Run *run) {
+    Session *session = run->session;
+    Buffer *jars = buffer_create(run->arena);
+    FOR_EACH (jar, session->added[RESOURCE_JAR])
+        buffer_format(jars, "%s%s", jars->length ? "," : "", jar->value.data);
+    properties_set(session->arena, &session->settings, ADDED_JARS_SETTING, buffer_bytes(jars));
+    properties_set(session->arena, &session->starting_settings, ADDED_JARS_SETTING, buffer_bytes(jars));
+    session->jar_classes = (Map){0};
+}
+
+bool resource_add(Run *run, ResourceKind kind, const char *path) {
+    if (!copy_resource(run, kind, path))
+        return error_prefix(run->error, "cannot add %s", path);
+    if (kind == RESOURCE_JAR)
+        publish_jars(run);
+    return true;
+}
+
+bool added_jars_have(Run *run, const char *class_name, bool *is_found) {
+    Session *session = run->session;
+    bool is_listed = session->jar_classes.count;
+    for (size_t i = 0; !is_listed && i < session->added[RESOURCE_JAR].count; i++) {
+        if (!archive_list(session->added[RESOURCE_JAR].items[i].value.data, session->arena, &session->jar_classes, run->error))
+            return false;
+    }
+    char *file = arena_format(run->arena, "%s.class", class_name);
+    for (size_t i = 0; class_name[i]; i++)
+        file[i] = (char)(file[i] == '.' ? '/' : file[i]);
+    *is_found = map_get(&session->jar_classes, bytes_of(file));
+    return true;
+}
+
 static bool delete_resource(Run *run, ResourceKind kind, const char *path) {
     Properties *added = &run->session->added[kind];
     const char *place = properties_get(added, path, NULL);
     properties_remove(added, path);
+ if (kind == RESOURCE_JAR)
+ publish_jars(run);
     return !place || fs_remove(&run->context, place, run->error);
 }
 
@@ -144,18 +121,23 @@ static TextList split_words(Arena *arena, const char *text) {
     return words;
 }
 
-// Takes FILE, JAR or ARCHIVE, singular or plural, and leaves the paths.
-static bool read_kind(const char *argument, Arena *arena, ResourceKind *kind, TextList *paths) {
+ResourceKind resource_kind_of(const char *word) {
     static const char *const words[RESOURCE_KIND_COUNT][2] = {
         {"file", "files"}, {"jar", "jars"}, {"archive", "archives"}};
+    ResourceKind kind = 0;
+    while (kind < RESOURCE_KIND_COUNT && strcasecmp(word, words[kind][0]) != 0 && strcasecmp(word, words[kind][1]) != 0)
+        kind++;
+    return kind;
+}
+
+// Takes FILE, JAR or ARCHIVE, singular or plural, and leaves the paths.
+static bool read_kind(const char *argument, Arena *arena, ResourceKind *kind, TextList *paths) {
     TextList all = split_words(arena, argument);
-    for (*kind = 0; all.count && *kind < RESOURCE_KIND_COUNT; ++*kind) {
-        *paths = (TextList){all.items + 1, all.count - 1, 0};
-        if (!strcasecmp(all.items[0], words[*kind][0]) ||
-            !strcasecmp(all.items[0], words[*kind][1]))
-            return true;
-    }
-    return false;
+    if (!all.count)
+        return false;
+    *kind = resource_kind_of(all.items[0]);
+    *paths = (TextList){all.items + 1, all.count - 1, 0};
+    return *kind < RESOURCE_KIND_COUNT;
 }
 
 bool names_resources(Bytes argument) {
@@ -174,13 +156,16 @@ static bool read_arguments(Run *run, const char *argument, ResourceKind *kind, T
 }
 
 bool run_add(Run *run, const char *argument) {
+    TextList words = split_words(run->arena, argument);
+    if (words.count == 2 && strcasecmp(words.items[0], "plugin") == 0)
+        return plugin_load(run, words.items[1]) || error_prefix(run->error, "cannot add %s", words.items[1]);
     ResourceKind kind;
     TextList paths;
     if (!read_arguments(run, argument, &kind, &paths))
         return false;
     FOR_EACH (path, paths) {
-        if (!add_resource(run, kind, *path))
-            return error_prefix(run->error, "cannot add %s", *path);
+        if (!resource_add(run, kind, *path))
+ return false;
     }
     return paths.count || error_set(run->error, "expected a path to add");
 }

@@ -2,6 +2,7 @@
 #include "session/session.h"
 
 #include "fs/fs.h"
+#include "session/functions.h"
 #include "session/plugins.h"
 #include "session/settings.h"
 #include "session/warehouse.h"
@@ -96,6 +97,12 @@ void session_destroy(Session *session) {
     arena_destroy(session->arena);
 }
 
+static const char *make_scratch_folder(void *run) {
+    Session *session = ((Run *)run)->session;
+    scratch_make(&session->scratch, session->arena);
+    return session->scratch.folder;
+}
+
 Run *run_create(Session *session, Arena *arena, Error *error) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -104,7 +111,8 @@ Run *run_create(Session *session, Arena *arena, Error *error) {
     run->context = (Context){
         .settings = &session->settings,
         .registry = &session->registry,
-        .resources = &session->resources,
+        .services = {run, find_with_user_code, make_scratch_folder},
+ .resources = &session->resources,
         .notices = notices_create(arena),
         .moment = {.now_ms = now.tv_sec * 1000 + now.tv_nsec / 1000000,
                    .random_seed = random_number(),
@@ -118,7 +126,6 @@ Run *run_create(Session *session, Arena *arena, Error *error) {
 }
 
 const Context *run_execution_context(Run *run) {
-    scratch_make(&run->session->scratch, run->session->arena);
-    run->context.scratch_folder = run->session->scratch.folder;
+    run->context.scratch_folder = make_scratch_folder(run);
     return &run->context;
 }

@@ -26,8 +26,10 @@ typedef struct Session {
     Properties variables;                  // hivevar:
     Properties system_properties;          // system:
     Properties added[RESOURCE_KIND_COUNT]; // from the path as it was written to the copy
+    Map jar_classes; // the files in the added jars, once they have been listed
+    Properties functions; // the classes of the temporary ones
+    LIST(const void *) plugins;
     const char *database;
-
     const char *fixed_warehouse; // from the command line, which no setting overrides
     Warehouse *warehouse;        // opened when first needed
     const char *user;
@@ -61,6 +63,7 @@ typedef struct Run {
     LockMode snapshot;
     bool has_unfinished_commit; // it failed, and so did undoing it
     LIST(const Table *) tables_read;
+ Map loaded_functions;
 } Run;
 
 // The warehouse may be NULL, and then a setting or the user's home decides it.

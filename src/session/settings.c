@@ -4,6 +4,7 @@
 
 #include "base/suggest.h"
 #include "fs/fs.h"
+#include "java/java.h"
 #include "session/warehouse.h"
 #include "storage/files/files.h"
 #include "types/zone.h"
@@ -47,6 +48,8 @@ static const Setting settings[] = {
     CHOICE("osmia.simd", "auto", NULL),
     NUMBER("osmia.split.bytes", NULL, 1, INT64_MAX),
     BOOLEAN("osmia.plan.serialize", "false"),
+ CHOICE(HIVE_HOME_SETTING, NULL, NULL),
+ CHOICE(JAVA_OPTIONS_SETTING, "", NULL),
     NUMBER("fs.trash.interval", "1440", 0, INT32_MAX),
     {.key = WAREHOUSE_SETTING, .kind = SETTING_WAREHOUSE},
     {.key = "hive.local.time.zone", .kind = SETTING_ZONE, .fallback = "LOCAL"},
@@ -253,11 +256,11 @@ void settings_reset(Session *session, const char *key) {
             store(session, setting->key, setting->value.data, false);
 }
 
-static const char *default_warehouse(const Session *session) {
+static const char *in_data_folder(const Session *session, const char *name) {
     const char *data = getenv("XDG_DATA_HOME");
     if (!data || *data != '/')
         data = fs_join(session->arena, session->home, ".local/share");
-    return fs_join(session->arena, data, "osmia/warehouse");
+    return arena_format(session->arena, "%s/osmia/%s", data, name);
 }
 
 void settings_start(Session *session) {
@@ -266,7 +269,9 @@ void settings_start(Session *session) {
     store(session, "osmia.memory.limit",
           arena_format(arena, "%zuMB", (session->memory_bytes >> 20) * 6 / 10), true);
     store(session, WAREHOUSE_SETTING,
-          session->fixed_warehouse ? session->fixed_warehouse : default_warehouse(session), true);
+          session->fixed_warehouse ? session->fixed_warehouse : in_data_folder(session, "warehouse"), true);
+    const char *hive = getenv("HIVE_HOME");
+    store(session, HIVE_HOME_SETTING, hive && *hive ? hive : in_data_folder(session, "hive"), true);
     properties_set(arena, &session->system_properties, "user.name", bytes_of(session->user));
     properties_set(arena, &session->system_properties, "user.home", bytes_of(session->home));
     properties_set(arena, &session->system_properties, "user.timezone",

@@ -1,6 +1,7 @@
 // SHOW, for lists of names and properties.
 #include "session/partitions.h"
 #include "session/secrets.h"
+#include "session/functions.h"
 #include "session/statements.h"
 
 #include <fnmatch.h>
@@ -79,8 +80,10 @@ bool run_show_functions(Run *run, const Statement *statement) {
     FOR_EACH (name, run->context.registry->names[REGISTRY_FUNCTION])
         if (**name != '$')
             LIST_PUSH(run->arena, names, *name);
-    texts_sort_unique(&names);
-    return show_names(run, statement, "tab_name", names);
+    if (!user_function_names(run, &names))
+ return false;
+ texts_sort_unique(&names);
+ return show_names(run, statement, "tab_name", names);
 }
 
 bool run_show_partitions(Run *run, const Statement *statement) {

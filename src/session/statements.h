@@ -20,6 +20,8 @@ StatementRunner run_add_partitions, run_drop_partitions, run_rename_partition, r
 StatementRunner run_insert, run_change, run_load;
 // explain.c
 StatementRunner run_explain;
+// functions.c
+StatementRunner run_create_function, run_drop_function;
 // macros.c
 StatementRunner run_create_macro, run_drop_macro;
 // show.c

@@ -85,6 +85,13 @@ class Osmia:
         assert result.stderr.startswith("FAILED: ")
         return result.stderr
 
+    def measure(self, sql, *arguments):
+        """Runs statements that must succeed. Returns the output, and the peak memory in MiB."""
+        report = self.folder / "peak"
+        result = self.run("-S", *arguments, input=sql, wrapper=["time", "-f", "%M", "-o", report])
+        assert (result.returncode, result.stderr) == (0, "")
+        return result.stdout, int(report.read_text()) / 1024
+
     def write(self, name, content):
         """Makes a file below the folder, from text or bytes."""
         path = self.folder / name
@@ -106,6 +113,26 @@ class Osmia:
 @pytest.fixture
 def osmia(tmp_path):
     return Osmia(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def prefix(tmp_path_factory):
+    """Installed in one folder and then moved, so that no absolute path can help it."""
+    folder = tmp_path_factory.mktemp("install")
+    command = ["cmake", "--install", PROGRAM.parent, "--prefix", folder / "first"]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return (folder / "first").rename(folder / "moved")
+
+
+@pytest.fixture(scope="session")
+def java():
+    """The variables with which Osmia finds Hive's classes, fetched as a user would fetch them."""
+    data = Path(os.environ.get("TESTBED_HOME", Path.home() / ".cache" / "osmia-testbed")) / "java"
+    if not (data / "fetched").exists():
+        environment = {**os.environ, "XDG_DATA_HOME": str(data)}
+        subprocess.run([PROGRAM, "fetch-hive"], env=environment, check=True)
+        (data / "fetched").touch()
+    return {"HIVE_HOME": str(data / "osmia" / "hive"), "XDG_CACHE_HOME": str(data)}
 
 
 def testbed(*arguments, **options):

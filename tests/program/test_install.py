@@ -3,21 +3,11 @@
 import re
 import subprocess
 
-import pytest
 from conftest import PROGRAM, ROOT
 
 JOIN = """SET osmia.execution.direct=false;
     CREATE TABLE t (k int, v string); INSERT INTO t VALUES (1, 'a'), (2, 'b'), (2, 'c');
     SELECT x.v, y.v FROM t x JOIN t y ON x.k = y.k + 1 ORDER BY x.v DESC"""
-
-
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    """Installed in one folder and then moved, so that no absolute path can help it."""
-    folder = tmp_path_factory.mktemp("install")
-    command = ["cmake", "--install", PROGRAM.parent, "--prefix", folder / "first"]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return (folder / "first").rename(folder / "moved")
 
 
 def run_installed(osmia, prefix, *command):

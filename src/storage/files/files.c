@@ -5,6 +5,8 @@ const RowSchema *files_schema(const Context *context, const Table *table, const 
     RowSchema *schema =
         ARENA_MAKE(arena, RowSchema, .context = context, .table_name = table->name,
                    .options = table_options(arena, table, storage), .serde = storage->serde);
+    properties_set(arena, &schema->options, "file.inputformat", bytes_of(storage->input_format));
+    properties_set(arena, &schema->options, "file.outputformat", bytes_of(storage->output_format));
     for (size_t i = 0; i < storage->columns.count; i++)
         LIST_PUSH(arena, schema->columns,
                   (i < table->storage.columns.count ? &table->storage : storage)->columns.items[i]);
