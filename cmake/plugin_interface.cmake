@@ -4,7 +4,13 @@
 set(interface_folder ${PROJECT_BINARY_DIR}/include/osmia)
 set(waiting_headers include/osmia/plugin.h)
 set(seen_headers "")
-set(aliases "")
+set(aliases [[
+// An indirect function is the one way to give a hidden function a second name from another file.
+#define EXPORT(name) \
+    void name(void); \
+    static void (*find_##name(void))(void) { return name; } \
+    __attribute__((visibility("default"), ifunc("find_" #name))) void osmia_##name(void);
+]])
 
 while(waiting_headers)
   list(POP_FRONT waiting_headers header)
@@ -27,7 +33,7 @@ while(waiting_headers)
   set(pragmas "")
   foreach(name IN LISTS names)
     string(APPEND pragmas "\n#pragma redefine_extname ${name} osmia_${name}")
-    string(APPEND aliases "EXTERN(${name})\nosmia_${name} = ${name};\n")
+    string(APPEND aliases "EXPORT(${name})\n")
   endforeach()
 
   string(REPLACE "#include \"" "#include \"osmia/" text "${text}")
@@ -36,9 +42,9 @@ while(waiting_headers)
   file(WRITE ${interface_folder}/${installed_name} "${text}")
 endwhile()
 
-set(alias_script ${PROJECT_BINARY_DIR}/plugin_aliases.ld)
-file(CONFIGURE OUTPUT ${alias_script} CONTENT "${aliases}")
-target_link_options(osmia PRIVATE ${alias_script} -Wl,--export-dynamic-symbol=osmia_*)
-target_link_options(osmia_shared PRIVATE ${alias_script})
-set_property(TARGET osmia osmia_shared PROPERTY LINK_DEPENDS ${alias_script})
+set(alias_source ${PROJECT_BINARY_DIR}/plugin_exports.c)
+file(CONFIGURE OUTPUT ${alias_source} CONTENT "${aliases}")
+target_sources(osmia PRIVATE ${alias_source})
+target_sources(osmia_shared PRIVATE ${alias_source})
+target_link_options(osmia PRIVATE -Wl,--export-dynamic-symbol=osmia_*)
 install(DIRECTORY ${interface_folder} DESTINATION include)

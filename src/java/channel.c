@@ -4,6 +4,7 @@
 #include "java/host.h"
 #include "java/java.h"
 #include "parse/parser.h"
+#include "serde/coding.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -32,8 +33,8 @@ static void remove_pipe(void *path) {
 
 // Opened for both reading and writing, it neither waits for the JVM nor raises SIGPIPE.
 static const char *make_pipe(const JavaChannel *channel, const char *name, Arena *arena, int *end) {
-    char *path =
-        arena_format(arena, "%s/java-%u-%s", channel->context->scratch_folder, channel->number, name);
+    char *path = arena_format(arena, "%s/java-%u-%s", channel->context->scratch_folder,
+                              channel->number, name);
     if (mkfifo(path, 0600) != 0)
         return NULL;
     arena_on_release(arena, remove_pipe, path);
@@ -64,15 +65,16 @@ static void add_texts(JavaChannel *channel, TextList texts) {
 
 JavaChannel *channel_open(const Context *context, const char *kind, const char *class_name,
                           const char *subject, Arena *arena, Error *error) {
-    JavaChannel *channel = ARENA_MAKE(
-        arena, JavaChannel, .context = context_with_scratch(context, arena), .subject = subject,
-        .requests = -1, .replies = -1, .request = buffer_create(arena), .reply = buffer_create(arena));
+    JavaChannel *channel =
+        ARENA_MAKE(arena, JavaChannel, .context = context_with_scratch(context, arena),
+                   .subject = subject, .requests = -1, .replies = -1,
+                   .request = buffer_create(arena), .reply = buffer_create(arena));
     if (!context_allows(context, ACCESS_COMMAND, class_name, error) ||
         !connect_channel(channel, arena, error))
         return NULL;
     for (uint32_t i = 0; i < COUNT_OF(channel->places); i++)
- channel->places[i] = i;
- request_begin(channel, kind);
+        channel->places[i] = i;
+    request_begin(channel, kind);
     add_texts(channel, java_user_jars(context, arena));
     request_add_text(channel, bytes_of(class_name));
     request_add_properties(channel, context->settings);
@@ -139,7 +141,9 @@ bool request_add_rows(JavaChannel *channel, const RowCoder *coder, const Batch *
     size_t ends[BATCH_ROWS];
     RecordSink sink = {.buffer = channel->request, .terminator = bytes_of(""), .ends = ends};
     bool has_columns = coder && coder->column_count;
-    if (has_columns && !coder->serde->write(coder->state, batch, rows, sink, error))
+    if (has_columns &&
+        !record_encoder_write(&(RecordEncoder){.serde = coder->serde, .state = coder->state}, batch,
+                              rows, sink, error))
         return error_prefix(error, "%s", channel->subject);
     for (size_t i = 0; i < rows.count; i++)
         patch_number(channel, first + i * NUMBER_BYTES,
@@ -188,7 +192,8 @@ static bool receive_reply(JavaChannel *channel, Error *error) {
            received(channel).length - NUMBER_BYTES < number_at(received(channel).data)) {
         if (!wait_for(channel, channel->replies, POLLIN, error))
             return false;
-        ssize_t length = read(channel->replies, buffer_reserve(reply, PIPE_BYTES / 16), PIPE_BYTES / 16);
+        ssize_t length =
+            read(channel->replies, buffer_reserve(reply, PIPE_BYTES / 16), PIPE_BYTES / 16);
         reply->length += length > 0 ? (size_t)length : 0;
     }
     padded_bytes(reply);
@@ -225,7 +230,8 @@ const Type *reply_type(JavaChannel *channel, Arena *arena, Error *error) {
     const Type *type = parse_type(&parser);
     if (parser_finish(&parser))
         return type;
-    error_format(error, "%s gives values of type %s, which Hive cannot store", channel->subject, name);
+    error_format(error, "%s gives values of type %s, which Hive cannot store", channel->subject,
+                 name);
     return NULL;
 }
 
@@ -236,7 +242,8 @@ Records reply_records(const JavaChannel *channel) {
     return (Records){.data = received(channel).data,
                      .count = count,
                      .marks = end - count - 2,
-                     .firsts = channel->places, .lasts = channel->places + 1};
+                     .firsts = channel->places,
+                     .lasts = channel->places + 1};
 }
 
 bool reply_rows(const JavaChannel *channel, RowCoder *coder, Error *error) {

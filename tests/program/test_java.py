@@ -34,13 +34,13 @@ FUNCTIONS = """
         wrap(map('m', array(named_struct('n', n))), 'deep'), wrap(cast(k AS varchar(2)), 'v'),
         wrap(n > 1, 'is'), wrap(float(n), 'f'), wrap(2.5, 'constant') FROM visits;
     SELECT sequence(), n FROM visits;
+    SET hive.remove.orderby.in.subquery=false;
     SELECT k, n, my_rank(k) FROM
         (SELECT k, n FROM visits WHERE n > 0 DISTRIBUTE BY k SORT BY k, n DESC) sorted;
     SELECT k, mean(n), mean(x), chain(n) FROM visits GROUP BY k ORDER BY k;
     SELECT mean(n), chain(n) FROM visits WHERE n > 9;
     SELECT n, mean(n) OVER (ORDER BY n ROWS 1 PRECEDING) FROM visits WHERE n > 0 ORDER BY n;
     SELECT words(k) FROM visits;
-    SELECT n, word, place FROM (SELECT * FROM visits WHERE n > 0) v LATERAL VIEW words(k) w;
     SELECT reflect('java.lang.Math', 'max', n, 2), java_method('java.lang.String', 'valueOf', n),
         reflect2(k, 'length') FROM visits WHERE n > 0;
 """
@@ -128,6 +128,13 @@ def test_many_rows_on_several_threads(osmia, jar):
             (SELECT string(k % 100) g, k FROM n DISTRIBUTE BY g SORT BY g, k DESC) s) t WHERE r <= 2;
         SELECT chain(k) FROM (SELECT k FROM n WHERE k % 50000 = 0 ORDER BY k DESC) t""")
     assert rows == ["200000\t99999.5", "5000", "200000", "200\t199800", "150000>100000>50000>0"]
+
+
+def test_a_lateral_view_has_the_rows_that_its_function_closes_with(osmia, jar):
+    query = "SELECT n, word FROM visits LATERAL VIEW words(k) w WHERE n > 1 AND place > 2"
+    assert osmia.rows(declare(jar) + TABLES + query) == ["2\tc", "3\ta", "3\tb"]
+    query = "SELECT max(struct(place, n)) FROM (SELECT DISTINCT k, n FROM visits WHERE n = 3) v LATERAL VIEW words(k) w WHERE word = 'total'"
+    assert osmia.rows(declare(jar) + query) == ['{"col1":2,"col2":3}']
 
 
 def test_files_settings_and_what_is_printed(osmia, jar):
