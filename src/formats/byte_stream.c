@@ -25,21 +25,21 @@ bool byte_stream_count(ByteStream stream, uint64_t length, char byte, uint64_t *
     return true;
 }
 
-typedef struct FileRange {
+typedef struct FilePart {
     InputFile *file;
     uint64_t offset;
     uint64_t size;
-} FileRange;
+} FilePart;
 
 static bool read_file(void *owner, char *bytes, size_t capacity, size_t *length, Error *error) {
-    FileRange *range = owner;
+    FilePart *range = owner;
     *length = min_size(capacity, range->size - range->offset);
     range->offset += *length;
     return !*length || fs_read(range->file, range->offset - *length, bytes, *length, error);
 }
 
 ByteStream byte_stream_of_file(Arena *arena, InputFile *file, uint64_t offset, uint64_t size) {
-    return (ByteStream){read_file, ARENA_MAKE(arena, FileRange, file, offset, size)};
+    return (ByteStream){read_file, ARENA_MAKE(arena, FilePart, file, offset, size)};
 }
 
 enum {

@@ -38,14 +38,18 @@ bool file_window_peek(FileWindow *window, uint64_t offset, uint64_t least, Bytes
     return true;
 }
 
+bool file_check_range(uint64_t file_size, uint64_t offset, uint64_t length, Error *error) {
+    return (offset <= file_size && length <= file_size - offset) ||
+           error_set(error,
+                     "it is truncated or corrupt: %" PRIu64 " bytes should follow byte %" PRIu64
+                     ", but it ends at byte %" PRIu64,
+                     length, offset, file_size);
+}
+
 bool file_window_read(FileWindow *window, uint64_t offset, uint64_t length, Bytes *bytes,
                       Error *error) {
-    if (offset > window->file_size || length > window->file_size - offset)
-        return error_set(error,
-                         "it is truncated or corrupt: %" PRIu64 " bytes should follow byte %" PRIu64
-                         ", but it ends at byte %" PRIu64,
-                         length, offset, window->file_size);
-    if (!file_window_peek(window, offset, length, bytes, error))
+    if (!file_check_range(window->file_size, offset, length, error) ||
+        !file_window_peek(window, offset, length, bytes, error))
         return false;
     bytes->length = length;
     return true;

@@ -25,6 +25,9 @@ MUST_CHECK bool file_window_peek(FileWindow *window, uint64_t offset, uint64_t l
 MUST_CHECK bool file_window_find(FileWindow *window, Bytes mark, uint64_t start, uint64_t end,
                                  uint64_t *found, Error *error);
 
+// Fails if the file ends before the range does.
+MUST_CHECK bool file_check_range(uint64_t file_size, uint64_t offset, uint64_t length,
+                                 Error *error);
 // Both are false. `what` is like "a block".
 bool refuse_corrupt(const char *what, uint64_t offset, Error *error);
 // Adds the place to an error that is already set.

@@ -3,10 +3,12 @@
 #include "codec/block.h"
 #include "formats/builtins.h"
 
+#include <inttypes.h>
+
 // JSONFILE has the classes of TEXTFILE, which must come after it to keep them.
 static const Format *const formats[] = {
-    &json_file_format,     &text_file_format, &base64_text_format,
-    &sequence_file_format, &rc_file_format,
+    &json_file_format, &text_file_format, &base64_text_format, &sequence_file_format,
+    &rc_file_format,   &orc_format,       &parquet_format,
 };
 
 // Other names that mean the same.
@@ -18,6 +20,10 @@ static const struct {
     {"org.apache.hadoop.hive.llap.io.decode.LlapTextInputFormat", &text_file_format},
     {"org.apache.hadoop.mapred.TextOutputFormat", &text_file_format},
     {"com.hadoop.mapred.DeprecatedLzoTextInputFormat", &text_file_format},
+    {"orcfile", &orc_format},
+    {"parquetfile", &parquet_format},
+    {"parquet.hive.DeprecatedParquetInputFormat", &parquet_format},
+    {"parquet.hive.DeprecatedParquetOutputFormat", &parquet_format},
     {"org.apache.hadoop.mapred.SequenceFileOutputFormat", &sequence_file_format},
 };
 
@@ -52,8 +58,9 @@ bool format_check_block(size_t size, Error *error) {
                      (BLOCK_MAX_BYTES / 4 * 3) >> 20);
 }
 
-bool refuse_other_format(const char *expected, Error *error) {
-    error_set(error, "it is not %s, or is truncated", expected);
+bool refuse_other_format(const char *expected, uint64_t offset, Error *error) {
+    error_set(error, "it is truncated, or is not %s: the mark of one is missing at byte %" PRIu64,
+              expected, offset);
     return error_hint(error, "check the table's STORED AS. LOAD DATA only moves files; to convert "
                              "them, INSERT from a table in their own format.");
 }

@@ -82,5 +82,5 @@ static inline uint64_t format_file_offset(const FormatFile *file) {
 
 // Fails if a block or group of this size could not be read back.
 MUST_CHECK bool format_check_block(size_t size, Error *error);
-// False. `expected` is like "an ORC file".
-bool refuse_other_format(const char *expected, Error *error);
+// False. `expected` is like "an ORC file", and `offset` is where its mark should be.
+bool refuse_other_format(const char *expected, uint64_t offset, Error *error);

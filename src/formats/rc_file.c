@@ -1,7 +1,7 @@
 // RCFILE: groups of rows. A group's key has the length of every cell, and its value has the cells
 // of one column after another. The key and each column are compressed apart.
 #include "formats/builtins.h"
-#include "formats/row_group.h"
+#include "formats/columnar/group_writer.h"
 #include "formats/sync_file.h"
 #include "serde/kernels.h"
 

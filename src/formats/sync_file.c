@@ -32,7 +32,7 @@ static bool check_values(SyncFile *file, Bytes value_class, Error *error) {
         !value_class.length ||
         bytes_start_with(value_class, bytes_of("org.apache.hadoop.hive.ql.io.RCFile"));
     if (is_rc_file != file->is_rc_file)
-        return refuse_other_format(file->is_rc_file ? "an RCFile" : "a SequenceFile", error);
+        return refuse_other_format(file->is_rc_file ? "an RCFile" : "a SequenceFile", 0, error);
     file->has_text_values = bytes_equal(value_class, bytes_of("org.apache.hadoop.io.Text"));
     return is_rc_file || file->has_text_values ||
            bytes_equal(value_class, bytes_of("org.apache.hadoop.io.BytesWritable")) ||
@@ -54,7 +54,7 @@ static bool open_header(SyncFile *file, Arena *arena, Error *error) {
             return false;
         if (!bytes_start_with(reader.bytes, bytes_of(SEQUENCE_FILE_SIGNATURE)) &&
             !bytes_start_with(reader.bytes, bytes_of(RC_FILE_SIGNATURE)))
-            return refuse_other_format(file->is_rc_file ? "an RCFile" : "a SequenceFile", error);
+            return refuse_other_format(file->is_rc_file ? "an RCFile" : "a SequenceFile", 0, error);
         read_header(file, &reader, &value_class, &codec_class);
     }
     file->offset = reader.offset;

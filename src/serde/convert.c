@@ -42,12 +42,27 @@ void column_set_timestamp(Column *column, size_t row, Int128 nanoseconds) {
         column_set_null(column, row);
 }
 
-Int128 timestamp_from_hybrid(Int128 nanoseconds) {
-    if (nanoseconds >= (Int128)FIRST_GREGORIAN_DAY * NANOSECONDS_PER_DAY || !is_near(nanoseconds))
-        return nanoseconds;
-    DayTime time = timestamp_split(nanoseconds);
-    time.days = calendar_from_hybrid(time.days);
-    return timestamp_join(time);
+void column_set_narrowed(Column *column, const int64_t *values) {
+    size_t count = column->count;
+    if (column->type->width_bytes == sizeof(int16_t)) {
+        for (size_t row = 0; row < count; row++)
+            ((int16_t *)column->values)[row] = (int16_t)values[row];
+        return;
+    }
+    int32_t *narrow = column->values;
+    for (size_t row = 0; row < count; row++)
+        narrow[row] = (int32_t)values[row];
+    if (column->type->kind == TYPE_DATE)
+        column_drop_far_dates(column);
+}
+
+void column_drop_far_dates(Column *column) {
+    const int32_t *days = column->values;
+    uint32_t signs = 0;
+    for (size_t row = 0, count = column->count; row < count; row++)
+        signs |= (uint32_t)days[row] + FARTHEST_DAY;
+    for (size_t row = 0; signs >> 31 && row < column->count; row++)
+        column_set_date(column, row, days[row]);
 }
 
 Column *column_choose(Column *column, size_t row, size_t tag) {

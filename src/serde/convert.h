@@ -16,8 +16,10 @@ void column_set_decimal(Column *column, size_t row, Decimal value);
 // Sets a row of a DATE or TIMESTAMP column, to NULL if it is millions of years away.
 void column_set_date(Column *column, size_t row, int64_t days);
 void column_set_timestamp(Column *column, size_t row, Int128 nanoseconds);
-// As calendar_from_hybrid.
-Int128 timestamp_from_hybrid(Int128 nanoseconds);
+// The same for the rows that a DATE column already has.
+void column_drop_far_dates(Column *column);
+// Sets all the rows of a SMALLINT, INT or DATE column.
+void column_set_narrowed(Column *column, const int64_t *values);
 // Makes a union's row of one alternative, and returns the column of that.
 Column *column_choose(Column *column, size_t row, size_t tag);
 // Without the zeros that end its fraction, as Hive keeps it.

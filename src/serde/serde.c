@@ -4,6 +4,10 @@
 
 #define HIVE "org.apache.hadoop.hive."
 
+// These only name their formats, which have columns of their own.
+static const Serde orc_serde = {.name = "OrcSerde", .only_format = "ORC"};
+static const Serde parquet_serde = {.name = "ParquetHiveSerDe", .only_format = "PARQUET"};
+
 static const struct {
     const char *class_name;
     const Serde *serde;
@@ -12,6 +16,9 @@ static const struct {
     {HIVE "serde2.columnar.ColumnarSerDe", &columnar_serde},
     {HIVE "serde2.columnar.LazyBinaryColumnarSerDe", &lazy_binary_columnar_serde},
     {HIVE "serde2.lazybinary.LazyBinarySerDe", &lazy_binary_serde},
+    {HIVE "ql.io.orc.OrcSerde", &orc_serde},
+    {HIVE "ql.io.parquet.serde.ParquetHiveSerDe", &parquet_serde},
+    {"parquet.hive.serde.ParquetHiveSerDe", &parquet_serde},
 };
 
 void serdes_register(Arena *arena, Registry *registry) {

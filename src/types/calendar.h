@@ -73,6 +73,15 @@ static inline int32_t calendar_from_hybrid(int32_t days) {
     return (int32_t)(days + 2 - floor_divide(year, 100) + floor_divide(year, 400));
 }
 
+// The other way. The ten days that the reform left out give the ten after them.
+static inline int32_t calendar_to_hybrid(int32_t days) {
+    if (days >= FIRST_GREGORIAN_DAY)
+        return days;
+    CivilDate date = calendar_date(days);
+    int64_t year = date.year - (date.month <= 2);
+    return (int32_t)(days - 2 + floor_divide(year, 100) - floor_divide(year, 400));
+}
+
 static inline Int128 timestamp_join(DayTime time) {
     return (Int128)(time.days * SECONDS_PER_DAY + time.second_of_day) * NANOSECONDS_PER_SECOND +
            time.nanosecond;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/format.h"
+#include "types/text_format.h"
 
 // The first member of such a format's writer.
 typedef struct GroupWriter {
@@ -33,3 +34,10 @@ typedef struct Dictionary {
 bool dictionary_build(Arena *arena, const Column *column, Dictionary *dictionary);
 // The rows of the least and greatest value of such a column. False if it has none, or has a NaN.
 bool column_find_extremes(const Column *column, size_t *least, size_t *greatest);
+// A row of any LAYOUT_STRING type, with a CHAR's padding.
+static inline void append_string(Buffer *buffer, const Column *column, size_t row) {
+    if (column->type->kind == TYPE_CHAR)
+        text_append_value(buffer, column, row, NULL);
+    else
+        text_append_view(buffer, (const StringView *)column->values + row);
+}

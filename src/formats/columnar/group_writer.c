@@ -1,4 +1,4 @@
-#include "formats/row_group.h"
+#include "formats/columnar/group_writer.h"
 
 #include "types/compare.h"
 
@@ -37,7 +37,8 @@ bool group_writer_flush(void *opaque, FormatFile *file, Error *error) {
     if (!file->pending_rows)
         return true;
     Batch rows = {file->pending_rows, writer->schema->columns.count, (const Column **)file->group};
-    bool is_written = writer->write_group(opaque, file, &rows, error);
+    bool is_written = format_check_block(arena_size(file->group_arena), error) &&
+                      writer->write_group(opaque, file, &rows, error);
     file->pending_rows = 0;
     arena_reset(file->group_arena);
     arena_reset(writer->scratch);

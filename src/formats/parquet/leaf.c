@@ -1,0 +1,260 @@
+#include "formats/parquet/leaf.h"
+
+#include "formats/columnar/bit_packing.h"
+#include "formats/columnar/group_reader.h"
+#include "formats/parquet/encodings.h"
+#include "serde/convert.h"
+
+typedef struct Page {
+    ParquetPageKind kind;
+    const ThriftValue *head; // of its kind
+    size_t count;
+    size_t size; // when it is decompressed
+    Bytes stored;
+} Page;
+
+static bool refuse_page(Error *error) {
+    return error_set(error,
+                     "a page is truncated or corrupt, or has an encoding that is not supported");
+}
+
+// Gives padded bytes.
+static bool decompress(const ParquetLeaf *leaf, Bytes stored, size_t size, Buffer *plain,
+                       WireReader *contents, Error *error) {
+    *contents = (WireReader){.bytes = stored};
+    if (!leaf->compressor || !size)
+        return true;
+    padded_clear(plain);
+    if (leaf->framing.codec
+            ? !coder_decompress(leaf->framing, stored, plain, error)
+            : !block_decompress_exactly(leaf->compressor, stored, size, plain, error))
+        return false;
+    contents->bytes = padded_bytes(plain);
+    return true;
+}
+
+static const Column *read_values(const ParquetLeaf *leaf, WireReader *contents, int64_t encoding,
+                                 size_t count, Arena *arena) {
+    const ParquetMeaning *meaning = &leaf->meaning;
+    const char *values = parquet_read_values(contents, (ParquetEncoding)encoding, meaning->physical,
+                                             meaning->width, count, arena);
+    return contents->failed
+               ? NULL
+               : column_convert(arena, leaf->zone, parquet_interpret(meaning, values, count, arena),
+                                leaf->type);
+}
+
+static bool read_dictionary(ParquetLeaf *leaf, const Page *page, Error *error) {
+    WireReader contents;
+    if (leaf->dictionary)
+        return refuse_page(error);
+    if (!decompress(leaf, page->stored, page->size, buffer_create(leaf->group_arena), &contents,
+                    error))
+        return false;
+    leaf->dictionary = read_values(leaf, &contents, PARQUET_PLAIN, page->count, leaf->group_arena);
+    return leaf->dictionary || refuse_page(error);
+}
+
+// Finds the next page of data, and reads any dictionary on the way.
+static bool find_page(ParquetLeaf *leaf, Page *page, Error *error) {
+    static const int heads[] = {[PAGE_OF_DATA] = PAGE_DATA,
+                                [PAGE_OF_DICTIONARY] = PAGE_DICTIONARY,
+                                [PAGE_OF_DATA_V2] = PAGE_DATA_V2};
+    for (;;) {
+        arena_reset(leaf->page_arena);
+        const ThriftValue *header =
+            thrift_read_struct(&leaf->pages, THRIFT_COMPACT, leaf->page_arena);
+        uint64_t kind = (uint64_t)thrift_integer(header, PAGE_KIND, -1);
+        page->stored =
+            wire_read_bytes(&leaf->pages, (size_t)thrift_integer(header, PAGE_STORED_SIZE, -1));
+        if (leaf->pages.failed || kind >= COUNT_OF(heads))
+            return refuse_page(error);
+        if (thrift_field(header, PAGE_CHECKSUM) &&
+            (uint32_t)thrift_integer(header, PAGE_CHECKSUM, 0) != block_checksum(page->stored))
+            return error_set(error, "the checksum of a page is wrong");
+        page->kind = (ParquetPageKind)kind;
+        page->head = thrift_field(header, heads[kind]);
+        page->count =
+            (size_t)thrift_integer(page->head, HEAD_VALUE_COUNT, kind == PAGE_OF_INDEX ? 0 : -1);
+        page->size = (size_t)thrift_integer(header, PAGE_SIZE, -1);
+        if (page->count > MOST_BATCH_VALUES)
+            return refuse_many_values(error);
+        if (kind == PAGE_OF_DICTIONARY && !read_dictionary(leaf, page, error))
+            return false;
+        if (kind == PAGE_OF_DICTIONARY || !page->count)
+            continue;
+        leaf->entries_left -= page->count;
+        return leaf->entries_left <= INT64_MAX || refuse_page(error);
+    }
+}
+
+// NULL if the levels are all `top`, and `may_omit`.
+static const uint32_t *read_levels(WireReader *contents, size_t size, uint32_t top, bool may_omit,
+                                   size_t count, Arena *arena) {
+    WireReader runs = {.bytes = wire_read_bytes(contents, size)};
+    WireReader first = runs;
+    uint64_t head = wire_read_varint(&first);
+    if (!top ||
+        (may_omit && !(head & 1) && head / 2 >= count && wire_read_big_endian(&first, 1) == top))
+        return NULL;
+    uint32_t *levels = parquet_allocate_runs(arena, count);
+    uint32_t greatest = parquet_read_runs(&runs, bits_needed(top), levels, count);
+    contents->failed |= runs.failed || greatest > top;
+    return levels;
+}
+
+static size_t count_values(const ParquetLeaf *leaf, const uint32_t *definitions, size_t count) {
+    uint32_t total = 0;
+    for (size_t i = 0, top = leaf->top_definition; definitions && i < count; i++)
+        total += definitions[i] == (uint32_t)top;
+    return definitions ? total : count;
+}
+
+static size_t size_of_levels(const Page *page, WireReader *contents, uint32_t top,
+                             bool is_repetition) {
+    if (page->kind == PAGE_OF_DATA_V2)
+        return (size_t)thrift_integer(
+            page->head, is_repetition ? HEAD_V2_REPETITION_SIZE : HEAD_V2_DEFINITION_SIZE, 0);
+    contents->failed |=
+        top && thrift_integer(page->head,
+                              is_repetition ? HEAD_REPETITION_ENCODING : HEAD_DEFINITION_ENCODING,
+                              -1) != PARQUET_RUNS;
+    return wire_read_little_endian(contents, top ? 4 : 0);
+}
+
+// Values with NULLs among them get indexes too, so that any stretch of them is cheap to take.
+static const Column *read_page_values(const ParquetLeaf *leaf, WireReader *contents,
+                                      int64_t encoding, size_t count) {
+    Arena *arena = leaf->page_arena;
+    bool has_entries =
+        count && (encoding == PARQUET_PLAIN_DICTIONARY || encoding == PARQUET_RUN_DICTIONARY);
+    const Column *values =
+        has_entries ? leaf->dictionary : read_values(leaf, contents, encoding, count, arena);
+    if (!values || (!has_entries && !values->validity))
+        return values;
+    uint32_t *indexes = parquet_allocate_runs(arena, count);
+    for (uint32_t i = 0; !has_entries && i < count; i++)
+        indexes[i] = i;
+    if (has_entries && (parquet_read_runs(contents, wire_read_big_endian(contents, 1), indexes,
+                                          count) >= values->count ||
+                        contents->failed))
+        return NULL;
+    return column_of_entries(arena, values, indexes, count);
+}
+
+// In the second version, the levels come before what is compressed.
+static bool decode_page(ParquetLeaf *leaf, const Page *page, Error *error) {
+    bool is_second = page->kind == PAGE_OF_DATA_V2;
+    WireReader contents = {.bytes = page->stored};
+    LeafRun run = {.count = page->count};
+    if (!is_second && !decompress(leaf, page->stored, page->size, leaf->plain, &contents, error))
+        return false;
+    size_t size = size_of_levels(page, &contents, leaf->top_repetition, true);
+    run.repetitions =
+        read_levels(&contents, size, leaf->top_repetition, false, run.count, leaf->page_arena);
+    size = size_of_levels(page, &contents, leaf->top_definition, false);
+    run.definitions =
+        read_levels(&contents, size, leaf->top_definition, true, run.count, leaf->page_arena);
+    if (contents.failed)
+        return refuse_page(error);
+    if (is_second && thrift_integer(page->head, HEAD_V2_IS_COMPRESSED, true) &&
+        !decompress(leaf, bytes_after(page->stored, contents.offset), page->size - contents.offset,
+                    leaf->plain, &contents, error))
+        return false;
+    run.values = read_page_values(
+        leaf, &contents,
+        thrift_integer(page->head, is_second ? HEAD_V2_ENCODING : HEAD_ENCODING, -1),
+        count_values(leaf, run.definitions, run.count));
+    if (!run.values)
+        return refuse_page(error);
+    leaf->page = run;
+    leaf->entries_used = leaf->values_used = 0;
+    return true;
+}
+
+// Takes what the page has of the rows that are wanted, with the end of one that is under way.
+static LeafRun take_from_page(ParquetLeaf *leaf, uint64_t *rows_wanted, Column *values) {
+    const LeafRun *page = &leaf->page;
+    size_t first = leaf->entries_used;
+    size_t end = page->repetitions ? first : min_size(first + *rows_wanted, page->count);
+    *rows_wanted -= end - first;
+    for (; page->repetitions && end < page->count && (*rows_wanted || page->repetitions[end]);
+         end++)
+        *rows_wanted -= !page->repetitions[end];
+    LeafRun run = {end - first, page->definitions ? page->definitions + first : NULL,
+                   page->repetitions ? page->repetitions + first : NULL, values};
+    *values = *page->values;
+    values->count = values->capacity = count_values(leaf, run.definitions, run.count);
+    if (values->indexes)
+        values->indexes += leaf->values_used;
+    else
+        values->values = (char *)values->values + leaf->values_used * values->type->width_bytes;
+    leaf->entries_used = end;
+    leaf->values_used += values->count;
+    return run;
+}
+
+// In a list, the last row may go on in the next page.
+static bool needs_more(const ParquetLeaf *leaf, uint64_t rows_wanted) {
+    return rows_wanted ||
+           (leaf->top_repetition && leaf->entries_used == leaf->page.count && leaf->entries_left);
+}
+
+static bool ready_page(ParquetLeaf *leaf, Error *error) {
+    Page page;
+    return leaf->entries_used < leaf->page.count ||
+           (find_page(leaf, &page, error) && decode_page(leaf, &page, error));
+}
+
+static void append_levels(Column *levels, const uint32_t *more, uint32_t fallback, size_t count) {
+    size_t first = column_extend(levels, count);
+    for (size_t i = 0; i < count; i++)
+        ((uint32_t *)levels->values)[first + i] = more ? more[i] : fallback;
+}
+
+// Copies, since reading a page overwrites the last.
+static bool join_pages(ParquetLeaf *leaf, uint64_t rows_wanted, Arena *arena, Error *error) {
+    Column *definitions = column_create(arena, type_of(TYPE_INT), 0);
+    Column *repetitions = column_create(arena, type_of(TYPE_INT), 0);
+    Column *values = column_create(arena, leaf->type, 0);
+    Column part;
+    for (LeafRun run = leaf->run;; run = take_from_page(leaf, &rows_wanted, &part)) {
+        if (definitions->count + run.count > MOST_BATCH_VALUES)
+            return refuse_many_values(error);
+        append_levels(definitions, run.definitions, leaf->top_definition, run.count);
+        append_levels(repetitions, run.repetitions, 0, leaf->top_repetition ? run.count : 0);
+        column_append(values, run.values, (Selection){run.values->indexes, run.values->count});
+        if (!needs_more(leaf, rows_wanted))
+            break;
+        if (!ready_page(leaf, error))
+            return false;
+    }
+    leaf->run = (LeafRun){definitions->count, definitions->values,
+                          leaf->top_repetition ? repetitions->values : NULL, values};
+    return true;
+}
+
+bool parquet_leaf_read(ParquetLeaf *leaf, size_t row_count, Arena *arena, Error *error) {
+    uint64_t rows_wanted = row_count;
+    if (!ready_page(leaf, error))
+        return false;
+    leaf->run = take_from_page(leaf, &rows_wanted, ARENA_NEW(arena, Column));
+    return !needs_more(leaf, rows_wanted) || join_pages(leaf, rows_wanted, arena, error);
+}
+
+// A page that holds only unwanted rows is not even decompressed.
+bool parquet_leaf_skip(ParquetLeaf *leaf, uint64_t row_count, Error *error) {
+    while (needs_more(leaf, row_count)) {
+        Page page;
+        Column unused;
+        if (leaf->entries_used < leaf->page.count)
+            take_from_page(leaf, &row_count, &unused);
+        else if (!find_page(leaf, &page, error))
+            return false;
+        else if (!leaf->top_repetition && page.count <= row_count)
+            row_count -= page.count;
+        else if (!decode_page(leaf, &page, error))
+            return false;
+    }
+    return true;
+}
