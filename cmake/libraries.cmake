@@ -5,7 +5,6 @@ pkg_check_modules(packaged REQUIRED IMPORTED_TARGET
   libisal
   libmd
   libpcre2-8
-  libprotobuf-c
   libutf8proc
   simdjson
   sqlite3

@@ -23,6 +23,14 @@ const void *registry_find(const Registry *registry, RegistryKind kind, const cha
     return map_get(&registry->entries[kind], bytes_of(name));
 }
 
+const char *registry_first_name(const Registry *registry, RegistryKind kind, const char *name) {
+    FOR_EACH (other, registry->names[kind]) {
+        if (registry_find(registry, kind, *other) == registry_find(registry, kind, name))
+            return *other;
+    }
+    return name;
+}
+
 const char *registry_suggest(const Registry *registry, RegistryKind kind, const char *name) {
     Suggestion suggestion = {.wanted = name};
     FOR_EACH (candidate, registry->names[kind])

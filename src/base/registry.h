@@ -24,5 +24,7 @@ void registry_add(Arena *arena, Registry *registry, RegistryKind kind, const cha
 void registry_remove(Arena *arena, Registry *registry, RegistryKind kind, const char *name);
 // NULL if there is none.
 const void *registry_find(const Registry *registry, RegistryKind kind, const char *name);
+// The earliest name of the entry that has this one.
+const char *registry_first_name(const Registry *registry, RegistryKind kind, const char *name);
 // The name that a misspelt one was likely meant to be, or NULL.
 const char *registry_suggest(const Registry *registry, RegistryKind kind, const char *name);

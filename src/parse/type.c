@@ -9,6 +9,7 @@ static const struct {
     {"int", TYPE_INT},
     {"integer", TYPE_INT},
     {"bigint", TYPE_BIGINT},
+    {"long", TYPE_BIGINT},
     {"smallint", TYPE_SMALLINT},
     {"tinyint", TYPE_TINYINT},
     {"double precision", TYPE_DOUBLE},

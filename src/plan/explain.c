@@ -157,6 +157,8 @@ static void explain_scan(Explainer *explainer, const Plan *plan) {
                       "received: %" PRIuFAST64 " rows, %" PRIuFAST64 " bytes, in %" PRIuFAST64
                       " calls",
                       scan->traffic->rows, scan->traffic->bytes, scan->traffic->calls);
+        if (scan->traffic->regions)
+            buffer_format(explainer->line, " to %" PRIuFAST64 " regions", scan->traffic->regions);
         end_line(explainer);
     }
     explainer->depth--;

@@ -92,19 +92,53 @@ typedef struct Demand {
     bool is_ordered; // the first in the order of `column`
     ColumnId column;
     bool is_descending;
-    bool wants_both_ends; // and the last too; repeated rows then do no harm
+    bool nulls_first;
+    bool wants_both_ends;  // and the last too; repeated rows then do no harm
+    const Plan *aggregate; // if the rows go straight to a partial one that has no keys
 } Demand;
 
 static const Demand all_rows = {.limit = SIZE_MAX};
 
+static bool find_total(const Plan *plan, const Expression *call, Total *total) {
+    static const char *const names[] = {
+        [TOTAL_COUNT] = "count", [TOTAL_SUM] = "sum", [TOTAL_MIN] = "min", [TOTAL_MAX] = "max"};
+    const Expression *operand = call->operands.count ? call->operands.items[0] : NULL;
+    *total = (Total){TOTAL_ROWS, 0};
+    if (!operand || operand->constant)
+        return expression_is_call(call, "count") && call->operands.count <= 1 &&
+               !(operand && column_is_null(operand->constant, 0));
+    for (TotalKind kind = TOTAL_COUNT; kind <= TOTAL_MAX; kind++)
+        total->kind = expression_is_call(call, names[kind]) ? kind : total->kind;
+    for (size_t i = 0; operand->kind == EXPRESSION_COLUMN && i < plan->defines.count; i++) {
+        total->column = plan->scan->columns.items[i];
+        if (plan->defines.items[i] == operand->column)
+            return total->kind != TOTAL_ROWS && call->operands.count == 1;
+    }
+    return false;
+}
+
+static TotalList totals_of(const Plan *plan, const Plan *aggregate) {
+    TotalList totals = {0};
+    FOR_EACH (call, aggregate->calls) {
+        Total total;
+        if (!find_total(plan, call->expression, &total))
+            return (TotalList){0};
+        LIST_PUSH(plan->scan->arena, totals, total);
+    }
+    return totals;
+}
+
 static void pass_demand(const Plan *plan, Demand demand) {
     Scan *scan = plan->scan;
+    if (demand.aggregate && !plan->sample)
+        scan->totals = totals_of(plan, demand.aggregate);
     scan->limit = demand.is_ordered ? SIZE_MAX : demand.limit;
     for (size_t i = 0; demand.is_ordered && i < plan->defines.count; i++) {
         if (plan->defines.items[i] != demand.column)
             continue;
         scan->limit = demand.limit;
-        scan->order = (ScanOrder){true, scan->columns.items[i], demand.is_descending};
+        scan->order =
+            (ScanOrder){true, scan->columns.items[i], demand.is_descending, demand.nulls_first};
     }
 }
 
@@ -152,7 +186,7 @@ static bool plan_scan(Planner *planner, Plan *plan, ExpressionList *conditions, 
     if (!plan->handler->plan_scan(scan, planner->error))
         return false;
     if (demand.wants_both_ends && scan->order.has_column && plan->handler->find_key &&
-        !add_other_end(plan, planner->error))
+        !scan->gives_totals && !add_other_end(plan, planner->error))
         return false;
     if (plan->sample)
         take_sample(plan);
@@ -199,8 +233,8 @@ static Demand demand_of_aggregate(const Plan *plan) {
         if (demand.is_ordered && demand.column != column)
             return all_rows;
         demand = (Demand){1, true, column, is_max,
-                          demand.wants_both_ends ||
-                              (demand.is_ordered && demand.is_descending != is_max)};
+                          .wants_both_ends = demand.wants_both_ends ||
+                                             (demand.is_ordered && demand.is_descending != is_max)};
     }
     return demand;
 }
@@ -212,10 +246,31 @@ static Demand demand_on_inputs(const Plan *plan, Demand demand) {
         return demand_of_aggregate(plan);
     if (plan->kind == PLAN_SORT && plan->is_partial && plan->order.count == 1)
         return (Demand){plan->limit, true, plan->order.items[0].column,
-                        plan->order.items[0].is_descending, false};
+                        plan->order.items[0].is_descending,
+                        .nulls_first = plan->order.items[0].nulls_first};
     return plan->kind == PLAN_PROJECT || (plan->kind == PLAN_UNION && !demand.is_ordered)
                ? demand
                : all_rows;
+}
+
+// The scan that a partial aggregate without keys reads, through nothing but a filter.
+static const Plan *totalled_scan(const Plan *plan) {
+    if (plan->kind != PLAN_AGGREGATE || !plan->is_partial || plan->keys.count)
+        return NULL;
+    const Plan *input = plan_input(plan);
+    input = input->kind == PLAN_FILTER ? plan_input(input) : input;
+    return input->kind == PLAN_SCAN ? input : NULL;
+}
+
+// The scan takes the place of the aggregate whose work its handler does.
+static void hand_over(Arena *arena, Plan *aggregate, const Plan *scan) {
+    Plan merged = *scan;
+    merged.defines = aggregate->defines;
+    merged.outputs = aggregate->outputs;
+    merged.scan->columns = (IndexList){0};
+    for (size_t i = 0; i < merged.defines.count; i++)
+        LIST_PUSH(arena, merged.scan->columns, i);
+    *aggregate = merged;
 }
 
 static bool visit(Planner *planner, Plan *plan, Demand demand) {
@@ -226,10 +281,15 @@ static bool visit(Planner *planner, Plan *plan, Demand demand) {
         plan->expressions = cheapest_first(planner->arena, plan->expressions);
         return plan_scan(planner, plan_input(plan), &plan->expressions, demand);
     }
+    const Plan *scan = totalled_scan(plan);
+    demand = demand_on_inputs(plan, demand);
+    demand.aggregate = scan ? plan : NULL;
     FOR_EACH (input, plan->inputs) {
-        if (!visit(planner, *input, demand_on_inputs(plan, demand)))
+        if (!visit(planner, *input, demand))
             return false;
     }
+    if (scan && scan->scan->gives_totals)
+        hand_over(planner->arena, plan, scan);
     return true;
 }
 

@@ -73,6 +73,9 @@ Column *lazy_decode_column(LazyDecoder *decoder, const RowSchema *schema, size_t
 const char *lazy_find_separator(const LazyDecoder *decoder, const char *start, const char *end,
                                 char separator);
 
+// Leaves each map of a column the first entry for each key that is not NULL.
+void lazy_drop_repeated_keys(Arena *arena, Column *column);
+
 // Writing.
 
 typedef struct LazyEncoder {

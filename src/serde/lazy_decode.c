@@ -144,7 +144,7 @@ static size_t keep_first_keys(const Column *keys, const uint64_t *hashes, ListEn
     return count;
 }
 
-static void drop_repeated_keys(Arena *arena, Column *column) {
+void lazy_drop_repeated_keys(Arena *arena, Column *column) {
     Column *entries = column->children[0];
     uint64_t *hashes = ARENA_ARRAY(arena, uint64_t, entries->count);
     hash_column(entries->children[0], entries->count, hashes);
@@ -176,7 +176,7 @@ static void decode_list(LazyDecoder *decoder, Column *column, size_t level, cons
     entries->children[0] =
         decode_first_parts(decoder, type_child(element, 0), level + 1, elements, count);
     entries->children[1] = lazy_decode(decoder, type_child(element, 1), level + 2, elements, count);
-    drop_repeated_keys(decoder->arena, column);
+    lazy_drop_repeated_keys(decoder->arena, column);
 }
 
 Column *lazy_decode(LazyDecoder *decoder, const Type *type, size_t level, Span *spans,

@@ -24,6 +24,7 @@ static bool find_key(Changing *changing) {
     const Handler *handler = handler_find(&run->context, table, run->error);
     if (!handler)
         return false;
+    changing->change.identity = handler->identity;
     if (handler->find_key)
         return handler->find_key(&run->context, table, run->arena, &changing->key, run->error);
     if (table->handler)

@@ -142,12 +142,16 @@ const QuerySyntax *change_match_query(const Change *change, const MatchSyntax *m
     QuerySyntax *query = select_matching(change, JOIN_INNER, condition);
     for (size_t i = 0; i < columns->count; i++) {
         const ExpressionSyntax *value = match->deletes ? NULL : change->new_values[i];
+        if (!value && !match->deletes && change->identity)
+            value = target_column(change, columns->items[i].name);
         synthesize_item(synthesis, query, value ? value : SYNTAX(synthesis, SYNTAX_NULL, NULL),
                         NULL);
     }
     FOR_EACH (place, key)
         query->select.items.items[*place].expression =
             target_column(change, columns->items[*place].name);
+    if (change->identity)
+        synthesize_item(synthesis, query, target_column(change, change->identity->name), NULL);
     return query;
 }
 

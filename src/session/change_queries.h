@@ -8,6 +8,7 @@ typedef struct Change {
     Synthesis synthesis;
     const ChangeSyntax *syntax;
     const Table *table;
+    const Field *identity;               // its handler's, or NULL
     const ExpressionSyntax **new_values; // for each of the table's own columns that is assigned
 } Change;
 

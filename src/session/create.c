@@ -141,6 +141,10 @@ static bool define_storage(Run *run, const Statement *statement, const Database 
                            Table *table) {
     Storage *storage = &table->storage;
     table->handler = statement->storage.handler.text;
+    // A handler may also have a name for STORED AS.
+    const char *format = statement->storage.format.text;
+    if (!table->handler && format && registry_find(run->context.registry, REGISTRY_HANDLER, format))
+        table->handler = registry_first_name(run->context.registry, REGISTRY_HANDLER, format);
     if (table->handler && statement->is_temporary && table->kind == TABLE_MANAGED)
         return error_set(run->error, "a temporary table with a storage handler must be EXTERNAL, "
                                      "since nothing would drop its data");

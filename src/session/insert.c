@@ -89,8 +89,13 @@ static bool make_target(Run *run, const InsertSyntax *insert, const Writing *wri
         if (!writing->partition.items[i - table->storage.columns.count] &&
             target->columns.items[i].source == SIZE_MAX)
             target->columns.items[i].source = next_source++;
+    if (writing->kind == WRITE_INSERT)
+        return constraints_apply(run, table, target);
     // The other kinds of write have only some of a row's values.
-    return writing->kind != WRITE_INSERT || constraints_apply(run, table, target);
+    const Handler *handler = handler_find(&run->context, table, run->error);
+    if (handler && handler->identity)
+        LIST_PUSH(run->arena, target->columns, {*handler->identity, next_source, NULL});
+    return handler != NULL;
 }
 
 bool analyze_table_insert(Run *run, const InsertSyntax *insert, Writing *writing) {

@@ -6,6 +6,7 @@
 #include "osmia/plugin.h"
 #include "storage/dynamodb/dynamodb.h"
 #include "storage/files/files.h"
+#include "storage/hbase/hbase.h"
 
 #include <dlfcn.h>
 
@@ -15,6 +16,7 @@ static const OsmiaPlugin built_in[] = {
     {OSMIA_PLUGIN_VERSION, "cassandra", cassandra_register},
     {OSMIA_PLUGIN_VERSION, "java", java_register},
     {OSMIA_PLUGIN_VERSION, "dynamodb", dynamodb_register},
+    {OSMIA_PLUGIN_VERSION, "hbase", hbase_register},
 };
 
 void plugins_add_built_in(Arena *arena, Registry *registry) {

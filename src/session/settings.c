@@ -48,8 +48,12 @@ static const Setting settings[] = {
     CHOICE("osmia.simd", "auto", NULL),
     NUMBER("osmia.split.bytes", NULL, 1, INT64_MAX),
     BOOLEAN("osmia.plan.serialize", "false"),
- CHOICE(HIVE_HOME_SETTING, NULL, NULL),
- CHOICE(JAVA_OPTIONS_SETTING, "", NULL),
+    CHOICE(HIVE_HOME_SETTING, NULL, NULL),
+    CHOICE(JAVA_OPTIONS_SETTING, "", NULL),
+    NUMBER("osmia.hbase.connect.timeout", NULL, 1, INT32_MAX),
+    NUMBER("osmia.hbase.bytes.per.second", NULL, 0, INT64_MAX),
+    NUMBER("osmia.hbase.scanners.per.server", NULL, 1, INT32_MAX),
+    BOOLEAN("hive.hbase.wal.enabled", "true"),
     NUMBER("fs.trash.interval", "1440", 0, INT32_MAX),
     {.key = WAREHOUSE_SETTING, .kind = SETTING_WAREHOUSE},
     {.key = "hive.local.time.zone", .kind = SETTING_ZONE, .fallback = "LOCAL"},
@@ -269,7 +273,9 @@ void settings_start(Session *session) {
     store(session, "osmia.memory.limit",
           arena_format(arena, "%zuMB", (session->memory_bytes >> 20) * 6 / 10), true);
     store(session, WAREHOUSE_SETTING,
-          session->fixed_warehouse ? session->fixed_warehouse : in_data_folder(session, "warehouse"), true);
+          session->fixed_warehouse ? session->fixed_warehouse
+                                   : in_data_folder(session, "warehouse"),
+          true);
     const char *hive = getenv("HIVE_HOME");
     store(session, HIVE_HOME_SETTING, hive && *hive ? hive : in_data_folder(session, "hive"), true);
     properties_set(arena, &session->system_properties, "user.name", bytes_of(session->user));

@@ -8,15 +8,33 @@
 typedef struct Handler Handler;
 
 // How a scan's `limit` is meant. With a column, the rows wanted are the first in its order, so a
-// handler must ignore the limit unless its rows sort that way and the column is never NULL.
+// handler must ignore the limit unless it can give them, with any NULLs where they belong.
 typedef struct ScanOrder {
     bool has_column;
     size_t column;
     bool is_descending;
+    bool nulls_first;
 } ScanOrder;
+
+typedef enum TotalKind {
+    TOTAL_ROWS, // has no column
+    TOTAL_COUNT,
+    TOTAL_SUM,
+    TOTAL_MIN,
+    TOTAL_MAX,
+} TotalKind;
+
+// An aggregate of one column over all the rows.
+typedef struct Total {
+    TotalKind kind;
+    size_t column;
+} Total;
+
+typedef LIST(Total) TotalList;
 
 // What crossed the wire, for EXPLAIN ANALYZE. Readers add to it from any thread.
 typedef struct Traffic {
+    atomic_uint_fast64_t regions; // of a store that has them
     atomic_uint_fast64_t calls;
     atomic_uint_fast64_t rows;
     atomic_uint_fast64_t bytes;
@@ -35,6 +53,7 @@ typedef struct Scan {
     bool predicate_is_whole_filter; // nothing else will drop a row of this scan
     size_t limit;                   // enough rows that pass the whole filter, or SIZE_MAX
     ScanOrder order;
+    TotalList totals; // if there are any, they are all that is wanted of the predicate's rows
     Traffic *traffic; // never NULL
 
     // Set by plan_scan. They are all that a reader may depend on, since it may run elsewhere.
@@ -43,7 +62,9 @@ typedef struct Scan {
     uint64_t estimated_rows; // 0 if unknown
     uint64_t stored_bytes;   // in all the splits; 0 if unknown
     bool absorbed_predicate; // the splits give exactly the predicate's rows, so it is not rechecked
-    TextList explanation;    // lines for EXPLAIN: what was pruned and pushed down
+    // Each split gives one row, of its part of the totals, and `columns` are then their numbers.
+    bool gives_totals;
+    TextList explanation; // lines for EXPLAIN: what was pruned and pushed down
     // The columns by whose values rows can be looked up. A join on one of them may run its other
     // side first, and plan the scan again with up to `lookup_limit` values added to the predicate.
     IndexList lookup_columns;
@@ -104,6 +125,9 @@ struct Handler {
     const char *name; // for messages: "HBase"
     const Field *virtual_columns;
     size_t virtual_column_count;
+    // Optional. The virtual column that tells a row from others with the same values. The batches
+    // of an UPDATE or a DELETE then end with it, and an UPDATE's also have the old values.
+    const Field *identity;
     // Checks a new or altered table's columns and properties, without contacting the store.
     bool (*check)(const Context *context, const Table *table, Arena *arena, Error *error);
     // Gives a new table that has no column list its columns, and any properties that map them. It
