@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <glob.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,7 +15,7 @@
 
 #define GLUE(X)                                                                                 \
     X(AggregateTask) X(Channel) X(CodingTask) X(FunctionTask) X(Host) X(InputFiles) X(Invoker)  \
-    X(KeyTask) X(OutputFiles) X(RecordWriter) X(Records) X(RowReader) X(ScalarTask)             \
+    X(KeyTask) X(Launcher) X(UserLoader) X(OutputFiles) X(RecordWriter) X(Records) X(RowReader) X(ScalarTask)             \
     X(SimpleEvaluator) X(StorageTask) X(TableTask) X(Task)
 #define EMBED(name)                                                            \
     __asm__(".pushsection .rodata\nglue_" #name ":\n"                          \
@@ -45,18 +44,14 @@ const char *java_log_tail(Arena *arena, int log) {
     return arena_copy_text(arena, bytes_trim((Bytes){tail, length > 0 ? (size_t)length : 0}));
 }
 
-// A logger would take longer to start than most statements take to run.
-static bool is_logger(const char *jar) {
-    return fnmatch("@(log4j-slf4j*|slf4j-log4j*|slf4j-reload4j*|logback-classic*)", fs_name(jar),
-                   FNM_EXTMATCH) == 0;
-}
+
 
 static void add_jars(Arena *arena, const char *folder, const char *pattern, TextList *jars) {
     glob_t found = {0};
     if (folder && *folder)
         glob(fs_join(arena, folder, pattern), GLOB_BRACE, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc; i++) {
-        bool is_new = !is_logger(found.gl_pathv[i]);
+        bool is_new = true;
         FOR_EACH (jar, *jars)
             is_new &= !text_equal(*jar, found.gl_pathv[i]);
         if (is_new)
@@ -90,7 +85,7 @@ static bool list_classes(const Context *context, Arena *arena, TextList *jars, E
         error_format(error, "Java code needs Hive's classes, and %s/lib has no hive-exec jar", hive);
         return error_hint(error, "set HIVE_HOME, or get them from Maven with: osmia fetch-hive");
     }
-    add_jars(arena, hive, "lib/{hadoop-common,slf4j-api,hadoop-mapreduce-client-core}-*.jar", jars);
+    add_jars(arena, hive, "lib/{hadoop-common,slf4j-api,hadoop-mapreduce-client-core,commons-*,woodstox,stax2,hadoop-shaded}-*.jar", jars);
     add_jars(arena, hive, "lib/*.jar", jars);
     add_jars(arena, getenv("HADOOP_HOME"), "share/hadoop/{common,mapreduce,hdfs}{,/lib}/*.jar", jars);
     add_jars(arena, getenv("HADOOP_CONF_DIR"), ".", jars);

@@ -60,14 +60,15 @@ static TextList java_command(const Context *context, const char *class_path, Are
         arena_format(arena, "-Duser.timezone=%s", context->moment.zone_name),
         arena_format(arena, "-Djava.io.tmpdir=%s", context->scratch_folder),
         "-cp",
-        class_path,
+ arena_copy_text(arena, (Bytes){class_path, strcspn(class_path, ":")}),
     };
     TextList words = {arena_copy(arena, fixed, sizeof fixed), COUNT_OF(fixed), 0};
     TextList options =
         spawn_split_words(arena, properties_get(context->settings, JAVA_OPTIONS_SETTING, ""));
     FOR_EACH (option, options)
         LIST_PUSH(arena, words, *option);
-    LIST_PUSH(arena, words, "osmia.Host");
+    LIST_PUSH(arena, words, "osmia.Launcher");
+ LIST_PUSH(arena, words, class_path);
     return words;
 }
 

@@ -63,7 +63,7 @@ final class Channel implements Runnable {
     try {
       String verb = readText();
       if (task == null) {
-        Thread.currentThread().setContextClassLoader(Host.loaderOf(readTexts()));
+        Thread.currentThread().setContextClassLoader(UserLoader.of(readTexts()));
         task = Task.create(verb, this);
       } else {
         task.serve(verb);

@@ -11,6 +11,7 @@ import org.apache.hadoop.hive.serde2.objectinspector.ObjectInspectorUtils.Object
 abstract class FunctionTask extends Task {
   final RowReader arguments;
   final ObjectInspector[] inspectors;
+  private final Object[] constants;
   private final boolean runs;
 
   FunctionTask(Channel channel) throws ClassNotFoundException {
@@ -19,15 +20,15 @@ abstract class FunctionTask extends Task {
     arguments = RowReader.of(channel);
     inspectors = arguments.fieldInspectors();
     String constantFlags = channel.readText();
-    Records constants = new Records(channel);
-    constants.next();
-    Object[] values = arguments.read(constants);
+    Records records = new Records(channel);
+    records.next();
+    Object[] values = arguments.read(records);
+    constants = new Object[values.length];
     for (int i = 0; i < values.length; i++) {
       if (constantFlags.charAt(i) == '1'
           && ObjectInspectorUtils.supportsConstantObjectInspector(inspectors[i])) {
-        inspectors[i] =
-            ObjectInspectorUtils.getConstantObjectInspector(
-                inspectors[i], copyOf(values[i], inspectors[i]));
+        constants[i] = copyOf(values[i], inspectors[i]);
+        inspectors[i] = ObjectInspectorUtils.getConstantObjectInspector(inspectors[i], constants[i]);
       }
     }
   }
@@ -46,8 +47,8 @@ abstract class FunctionTask extends Task {
   final Object[] readArguments(Records records) {
     Object[] values = arguments.read(records);
     for (int i = 0; i < values.length; i++) {
-      if (ObjectInspectorUtils.isConstantObjectInspector(inspectors[i])) {
-        values[i] = ObjectInspectorUtils.getWritableConstantValue(inspectors[i]);
+      if (constants[i] != null) {
+        values[i] = constants[i];
       }
     }
     return values;

@@ -1,6 +1,5 @@
 package osmia;
 
-import java.util.Collections;
 import java.util.List;
 import org.apache.hadoop.hive.serde2.SerDeException;
 import org.apache.hadoop.hive.serde2.lazybinary.LazyBinarySerDe;
@@ -13,7 +12,6 @@ final class RecordWriter {
 
   private final Channel channel;
   private final int[] marks = new int[MOST_RECORDS + 1];
-  private final Object[] value = new Object[1];
   private int count;
 
   RecordWriter(Channel channel) {
@@ -31,8 +29,10 @@ final class RecordWriter {
   }
 
   void addValue(Object field, ObjectInspector inspector) throws SerDeException {
-    value[0] = field;
-    addRow(value, Collections.singletonList(inspector));
+    // A row of one field: whether it is there, and then it.
+    channel.reply.write(field == null ? 0 : 1);
+    LazyBinarySerDe.serialize(channel.reply, field, inspector, false, null);
+    endRecord();
   }
 
   void addBytes(byte[] bytes, int length) {
