@@ -70,19 +70,19 @@ static bool introduce(Channel *channel, const Context *context, const HBaseConfi
                               deadline_after(context, config->call_timeout_ms), failure);
 }
 
-Channel *channel_open(const Context *context, const HBaseConfig *config, const Address *server,
+Channel *hbase_channel_open(const Context *context, const HBaseConfig *config, const Address *server,
                       Service service, Failure *failure) {
     Channel *channel = memory_allocate(sizeof *channel);
     *channel = (Channel){.service = service};
     if (!introduce(channel, context, config, server, failure)) {
-        channel_close(channel);
+        hbase_channel_close(channel);
         return NULL;
     }
     put_greeting(channel, config);
     return channel;
 }
 
-void channel_close(Channel *channel) {
+void hbase_channel_close(Channel *channel) {
     socket_close(&channel->socket);
     kerberos_free(&channel->kerberos);
     buffer_free(&channel->outgoing);
@@ -104,7 +104,7 @@ static void put_header(Buffer *buffer, uint32_t call_id, const Request *request)
     protobuf_close(buffer, header);
 }
 
-bool channel_send(Channel *channel, const Request *request, Deadline deadline, Failure *failure) {
+bool hbase_channel_send(Channel *channel, const Request *request, Deadline deadline, Failure *failure) {
     Buffer *buffer = &channel->outgoing;
     channel->is_ready = false;
     channel->call_id = channel->call_id % INT32_MAX + 1;
@@ -156,7 +156,7 @@ static bool read_reply(Channel *channel, Bytes frame, Reply *reply, Failure *fai
     return channel->is_ready || failure_of_bad_reply(failure, server);
 }
 
-bool channel_receive(Channel *channel, Buffer *frame, Reply *reply, Deadline deadline,
+bool hbase_channel_receive(Channel *channel, Buffer *frame, Reply *reply, Deadline deadline,
                      Failure *failure) {
     frame->length = 0;
     if (!fill(channel, frame, LENGTH_BYTES, deadline, failure->error))

@@ -32,11 +32,11 @@ typedef struct Channel {
     struct Channel *next_idle;
 } Channel;
 
-Channel *channel_open(const Context *context, const HBaseConfig *config, const Address *server,
+Channel *hbase_channel_open(const Context *context, const HBaseConfig *config, const Address *server,
                       Service service, Failure *failure);
-void channel_close(Channel *channel);
-MUST_CHECK bool channel_send(Channel *channel, const Request *request, Deadline deadline,
+void hbase_channel_close(Channel *channel);
+MUST_CHECK bool hbase_channel_send(Channel *channel, const Request *request, Deadline deadline,
                              Failure *failure);
 // The reply points into `frame`, whose contents it replaces.
-MUST_CHECK bool channel_receive(Channel *channel, Buffer *frame, Reply *reply, Deadline deadline,
+MUST_CHECK bool hbase_channel_receive(Channel *channel, Buffer *frame, Reply *reply, Deadline deadline,
                                 Failure *failure);

@@ -21,10 +21,10 @@ bool hbase_send(HBaseClient *client, Server *server, Request request, PendingCal
         request.timeout_ms = client->config.call_timeout_ms;
     Channel *channel = cluster_take_channel(client->cluster, server, request.service);
     if (!channel)
-        channel = channel_open(client->context, &client->config, &server->address, request.service,
+        channel = hbase_channel_open(client->context, &client->config, &server->address, request.service,
                                failure);
     *call = (PendingCall){server, channel, request.timeout_ms};
-    if (channel && !channel_send(channel, &request,
+    if (channel && !hbase_channel_send(channel, &request,
                                  deadline_after(client->context, request.timeout_ms), failure))
         hbase_abandon(call);
     return call->channel != NULL;
@@ -32,7 +32,7 @@ bool hbase_send(HBaseClient *client, Server *server, Request request, PendingCal
 
 bool hbase_receive(HBaseClient *client, PendingCall *call, Buffer *frame, Reply *reply,
                    Failure *failure) {
-    bool is_answered = channel_receive(call->channel, frame, reply,
+    bool is_answered = hbase_channel_receive(call->channel, frame, reply,
                                        deadline_after(client->context, call->timeout_ms), failure);
     if (call->channel->is_ready)
         atomic_store(&client->cluster->last_answer_ms, epoch_ms());
@@ -43,7 +43,7 @@ bool hbase_receive(HBaseClient *client, PendingCall *call, Buffer *frame, Reply 
 
 void hbase_abandon(PendingCall *call) {
     if (call->channel)
-        channel_close(call->channel);
+        hbase_channel_close(call->channel);
     call->channel = NULL;
 }
 

@@ -10,7 +10,7 @@ static void close_channels(void *self) {
         for (Service service = 0; service < SERVICE_COUNT; service++) {
             for (Channel *channel; (channel = (*server)->idle[service]);) {
                 (*server)->idle[service] = channel->next_idle;
-                channel_close(channel);
+                hbase_channel_close(channel);
             }
         }
     }
@@ -56,13 +56,13 @@ Channel *cluster_take_channel(Cluster *cluster, Server *server, Service service)
         pthread_mutex_unlock(&cluster->lock);
         if (!channel || !socket_is_stale(&channel->socket))
             return channel;
-        channel_close(channel);
+        hbase_channel_close(channel);
     }
 }
 
 void cluster_return_channel(Cluster *cluster, Server *server, Channel *channel) {
     if (!channel->is_ready) {
-        channel_close(channel);
+        hbase_channel_close(channel);
         return;
     }
     pthread_mutex_lock(&cluster->lock);
