@@ -75,7 +75,7 @@ class Osmia:
     def rows(self, sql, *arguments, **options):
         """Runs statements that must succeed, and returns the lines that they print."""
         result = self.run("-S", *arguments, input=sql, **options)
-        assert (result.returncode, result.stderr) == (0, "")
+        assert (result.returncode, result.stderr) == (0, ""), result.stderr
         return result.stdout.split("\n")[:-1]
 
     def error(self, sql, *arguments, **options):

@@ -210,8 +210,20 @@ bool cql_advance(CqlClient *client, Error *error) {
     return send_due(client, &(int64_t){0}, error);
 }
 
+// Whether the ring has as many nodes as an UNAVAILABLE says that it needs.
+static bool could_be_available(const CqlClient *client, WireReader details) {
+    wire_read_bytes(&details, 2);
+    size_t required = wire_read_big_endian(&details, 4);
+    Arena *arena = arena_create();
+    Map nodes = {0};
+    FOR_EACH (entry, client->ring.entries)
+        map_put(arena, &nodes, (Bytes){(const char *)&entry->node->number, sizeof(size_t)}, entry);
+    arena_destroy(arena);
+    return required <= nodes.count;
+}
+
 // Some failures are as likely to last as to pass: too many tombstones, or replicas that never were.
-static int64_t patience_for(const CqlClient *client, CqlRefusal code) {
+static int64_t patience_for(const CqlClient *client, CqlRefusal code, WireReader details) {
     int64_t short_ms =
         client->patience_ms < SHORT_PATIENCE_MS ? client->patience_ms : SHORT_PATIENCE_MS;
     switch (code) {
@@ -221,6 +233,7 @@ static int64_t patience_for(const CqlClient *client, CqlRefusal code) {
     case CQL_READ_TIMEOUT:
         return client->patience_ms;
     case CQL_UNAVAILABLE:
+ return client->has_been_served || could_be_available(client, details) ? client->patience_ms : short_ms;
     case CQL_WRITE_FAILURE:
     case CQL_SERVER_ERROR:
         return client->has_been_served ? client->patience_ms : short_ms;
@@ -252,7 +265,7 @@ static bool take_refusal(CqlClient *client, CqlCall *call, Bytes body, Error *er
     call->may_have_acted |=
         code == CQL_WRITE_TIMEOUT || code == CQL_WRITE_FAILURE || code == CQL_SERVER_ERROR;
     call->refusal = code;
-    call->is_refused = !try_later(client, call, patience_for(client, code), error);
+    call->is_refused = !try_later(client, call, patience_for(client, code, wire), error);
     return !call->is_refused;
 }
 
