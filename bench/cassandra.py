@@ -5,14 +5,14 @@ The driver's times are its own account of its loop, without the start of its JVM
 
 import statistics
 import subprocess
-from pathlib import Path
 
-from measure import Osmia, check_agreement, print_heading, print_row, seconds
+from measure import TESTBED, Osmia, check_agreement, print_heading, print_row, seconds
 
-TESTBED = Path(__file__).resolve().parent.parent / "tests" / "testbed" / "testbed"
 ROW_COUNT = 1_000_000
 HANDLER = "STORED BY 'org.apache.hadoop.hive.cassandra.cql3.CqlStorageHandler'"
-COLUMNS = "k string, city string, customer int, note string, price double, quantity int, status string"
+COLUMNS = (
+    "k string, city string, customer int, note string, price double, quantity int, status string"
+)
 TOTALS = "SELECT count(*), sum(quantity), sum(price), sum(length(note)), max(k) FROM"
 SIMPLE = "{'class': 'SimpleStrategy', 'replication_factor': 1}"
 

@@ -4,11 +4,13 @@ import math
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 Rows = Sequence[Sequence[object]]
+TESTBED = Path(__file__).resolve().parent.parent / "tests" / "testbed" / "testbed"
 
 
 @dataclass
@@ -23,6 +25,18 @@ class Osmia:
         """Runs a whole process, as a user does."""
         output = subprocess.run(self.command(script), check=True, stdout=subprocess.PIPE, text=True)
         return [line.split("\t") for line in output.stdout.splitlines()]
+
+
+@contextmanager
+def serving(service: str) -> Iterator[None]:
+    """Starts a server of the test-bed, and stops it afterwards unless it was up already."""
+    was_up = subprocess.check_output([TESTBED, "status", service], text=True).strip() == "up"
+    subprocess.run([TESTBED, "up", service], check=True, stdout=subprocess.DEVNULL)
+    try:
+        yield
+    finally:
+        if not was_up:
+            subprocess.run([TESTBED, "down", service], check=True)
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -4,9 +4,11 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import cassandra
+import dynamodb
 import hbase
 import text
-from measure import Osmia
+from measure import Osmia, serving
 
 
 def main() -> None:
@@ -21,6 +23,9 @@ def main() -> None:
         text.run(osmia, options.data.resolve(), options.runs)
         if not options.no_hbase:
             hbase.run(osmia, options.runs)
+        for name, store in (("cassandra", cassandra), ("dynamodb", dynamodb)):
+            with serving(name):
+                store.run(osmia, min(options.runs, 3))
 
 
 if __name__ == "__main__":

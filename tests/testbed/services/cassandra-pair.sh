@@ -8,7 +8,7 @@ install() { "$HERE/testbed" install cassandra; }
 start_member() {
   start_node "$RUN/$1" -Xmx768m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xverify:none \
     -Dcassandra.superuser_setup_delay_ms=0 -Dcassandra.ring_delay_ms=1000 \
-    -Dcassandra.allow_unsafe_join=true -Dcassandra.unsafesystem=true
+    -Dcassandra.allow_unsafe_join=true
   tail -1 "$RUN/pids" >"$RUN/$1/pid"
 }
 
