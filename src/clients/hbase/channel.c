@@ -70,8 +70,8 @@ static bool introduce(Channel *channel, const Context *context, const HBaseConfi
                               deadline_after(context, config->call_timeout_ms), failure);
 }
 
-Channel *hbase_channel_open(const Context *context, const HBaseConfig *config, const Address *server,
-                      Service service, Failure *failure) {
+Channel *hbase_channel_open(const Context *context, const HBaseConfig *config,
+                            const Address *server, Service service, Failure *failure) {
     Channel *channel = memory_allocate(sizeof *channel);
     *channel = (Channel){.service = service};
     if (!introduce(channel, context, config, server, failure)) {
@@ -104,7 +104,8 @@ static void put_header(Buffer *buffer, uint32_t call_id, const Request *request)
     protobuf_close(buffer, header);
 }
 
-bool hbase_channel_send(Channel *channel, const Request *request, Deadline deadline, Failure *failure) {
+bool hbase_channel_send(Channel *channel, const Request *request, Deadline deadline,
+                        Failure *failure) {
     Buffer *buffer = &channel->outgoing;
     channel->is_ready = false;
     channel->call_id = channel->call_id % INT32_MAX + 1;
@@ -116,7 +117,7 @@ bool hbase_channel_send(Channel *channel, const Request *request, Deadline deadl
     Bytes bytes = buffer_bytes(buffer);
     buffer->length = 0;
     bool is_sent =
-        channel->kerberos.wraps
+        channel->kerberos.sasl.wraps
             ? kerberos_send(&channel->kerberos, &channel->socket, bytes, deadline, failure->error)
             : socket_send(&channel->socket, bytes, deadline, failure->error);
     return is_sent || failure_set(failure, REMEDY_RECONNECT);
@@ -125,7 +126,7 @@ bool hbase_channel_send(Channel *channel, const Request *request, Deadline deadl
 // Nothing follows a reply, so it is safe to ask the socket for more than is known to come.
 static bool fill(Channel *channel, Buffer *frame, size_t length, Deadline deadline, Error *error) {
     while (frame->length < length) {
-        if (channel->kerberos.wraps) {
+        if (channel->kerberos.sasl.wraps) {
             if (!kerberos_receive(&channel->kerberos, &channel->socket, frame, deadline, error))
                 return false;
             continue;
@@ -157,7 +158,7 @@ static bool read_reply(Channel *channel, Bytes frame, Reply *reply, Failure *fai
 }
 
 bool hbase_channel_receive(Channel *channel, Buffer *frame, Reply *reply, Deadline deadline,
-                     Failure *failure) {
+                           Failure *failure) {
     frame->length = 0;
     if (!fill(channel, frame, LENGTH_BYTES, deadline, failure->error))
         return failure_set(failure, REMEDY_RECONNECT);

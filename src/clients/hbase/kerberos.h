@@ -1,16 +1,15 @@
-// SASL's GSSAPI mechanism as HBase frames it, with the protection of what follows.
+// SASL as HBase frames it, with the protection of what follows.
 #pragma once
 
-#include "base/buffer.h"
 #include "clients/hbase/config.h"
 #include "clients/hbase/failure.h"
+#include "clients/sasl.h"
 
 typedef struct Kerberos {
-    void *context;     // GSSAPI's
+    Sasl sasl;
     bool was_declined; // the server has no security, and the config allows that
-    bool wraps;        // all later bytes go through the two functions below
-    bool encrypts;
-    Buffer token;
+    Buffer token;      // the last that came
+    Buffer outgoing;
 } Kerberos;
 
 // Runs after the connection's preamble. `principal` is the server's, and may hold _HOST.
@@ -19,6 +18,7 @@ MUST_CHECK bool kerberos_negotiate(Kerberos *kerberos, const HBaseConfig *config
                                    Failure *failure);
 void kerberos_free(Kerberos *kerberos);
 
+// For a connection whose SASL wraps.
 MUST_CHECK bool kerberos_send(Kerberos *kerberos, Socket *socket, Bytes bytes, Deadline deadline,
                               Error *error);
 // Appends what the next token holds.
