@@ -9,18 +9,19 @@
 
 enum {
     LONGEST_EXAMPLE = 60,
- MOST_PRINTED_LINES = 100,
+    MOST_PRINTED_LINES = 100,
 };
 
 typedef struct Unreadable {
     const char *table;
-    const char *column;
+    const char *column; // or what became of whole records
+    bool is_of_records;
     size_t count;
     Bytes example;
 } Unreadable;
 
 struct Notices {
- atomic_size_t printed_line_count;
+    atomic_size_t printed_line_count;
     pthread_mutex_t lock; // guards all the rest
     Arena *arena;
     TextList lines;
@@ -49,7 +50,8 @@ void notices_add(Notices *notices, const char *format, ...) {
 }
 
 void notices_add_printed(Notices *notices, const char *source, Bytes text) {
-    for (Bytes line; notices->printed_line_count <= MOST_PRINTED_LINES && bytes_next_part(&text, '\n', &line);) {
+    for (Bytes line; notices->printed_line_count <= MOST_PRINTED_LINES &&
+                     bytes_next_part(&text, '\n', &line);) {
         if (notices->printed_line_count++ == MOST_PRINTED_LINES)
             line = bytes_of("(more lines are left out)");
         notices_add(notices, "%s: %.*s", source, BYTES_FORMAT(line));
@@ -68,17 +70,27 @@ static Unreadable *find_unreadable(Notices *notices, const char *table, const ch
     return &LIST_LAST(notices->unreadable);
 }
 
-void notices_count_unreadable(Notices *notices, const char *table, const char *column, size_t count,
-                              Bytes example) {
-    if (!count)
+static void add_unreadable(Notices *notices, Unreadable more) {
+    if (!more.count)
         return;
     pthread_mutex_lock(&notices->lock);
-    Unreadable *entry = find_unreadable(notices, table, column);
-    example.length = min_size(example.length, LONGEST_EXAMPLE);
+    Unreadable *entry = find_unreadable(notices, more.table, more.column);
+    more.example.length = min_size(more.example.length, LONGEST_EXAMPLE);
     if (!entry->count)
-        entry->example = arena_copy_bytes(notices->arena, example);
-    entry->count += count;
+        entry->example = arena_copy_bytes(notices->arena, more.example);
+    entry->is_of_records = more.is_of_records;
+    entry->count += more.count;
     pthread_mutex_unlock(&notices->lock);
+}
+
+void notices_count_unreadable(Notices *notices, const char *table, const char *column, size_t count,
+                              Bytes example) {
+    add_unreadable(notices, (Unreadable){table, column, false, count, example});
+}
+
+void notices_count_records(Notices *notices, const char *table, const char *fate, size_t count,
+                           Bytes example) {
+    add_unreadable(notices, (Unreadable){table, fate, true, count, example});
 }
 
 bool notices_has_unreadable(Notices *notices, const char *table) {
@@ -93,10 +105,14 @@ bool notices_has_unreadable(Notices *notices, const char *table) {
 static const char *describe_unreadable(const Unreadable *entry, Arena *arena) {
     Buffer *line = buffer_create(arena);
     bool is_one = entry->count == 1;
-    buffer_format(
-        line,
-        "%zu %s of column \"%s\" in table \"%s\" could not be read and became NULL, such as \"",
-        entry->count, is_one ? "value" : "values", entry->column, entry->table);
+    if (entry->is_of_records)
+        buffer_format(line, "%zu %s of table \"%s\" %s, such as \"", entry->count,
+                      is_one ? "line" : "lines", entry->table, entry->column);
+    else
+        buffer_format(
+            line,
+            "%zu %s of column \"%s\" in table \"%s\" could not be read and became NULL, such as \"",
+            entry->count, is_one ? "value" : "values", entry->column, entry->table);
     buffer_append_visible(line, entry->example);
     buffer_append_byte(line, '"');
     return buffer_text(line);

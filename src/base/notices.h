@@ -16,5 +16,8 @@ void notices_add_printed(Notices *notices, const char *source, Bytes text);
 void notices_count_unreadable(Notices *notices, const char *table, const char *column, size_t count,
                               Bytes example);
 bool notices_has_unreadable(Notices *notices, const char *table);
+// The same for whole lines or records. `fate` must last, and is like "did not match input.regex".
+void notices_count_records(Notices *notices, const char *table, const char *fate, size_t count,
+                           Bytes example);
 // The notices so far, then a line for each column that had unreadable fields.
 TextList notices_list(Notices *notices, Arena *arena);

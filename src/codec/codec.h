@@ -52,3 +52,5 @@ extern const Codec snappy_codec;
 extern const Codec lz4_codec;
 extern const Codec lzo_codec;
 extern const Codec lzop_codec;
+// With no header or checksum, as Avro has it. Hadoop has no class for it.
+extern const Codec raw_deflate_codec;

@@ -15,13 +15,16 @@ static void *open_inflater(const Codec *codec, Arena *arena, Error *error) {
     Inflater *inflater = ARENA_NEW(arena, Inflater);
     inflater->compressor = compressor_create(codec->compression, arena, error);
     inflater->wrapping = codec->compression == COMPRESSION_GZIP ? ISAL_GZIP : ISAL_ZLIB;
+    if (codec->compression == COMPRESSION_DEFLATE)
+        inflater->wrapping = ISAL_DEFLATE;
     return inflater;
 }
 
 // A stream may have several members, and zeros after one.
 static bool start_member(Inflater *inflater, Bytes *input) {
     size_t zeros = 0;
-    while (inflater->has_started && zeros < input->length && !input->data[zeros])
+    while (inflater->has_started && inflater->wrapping != ISAL_DEFLATE && zeros < input->length &&
+           !input->data[zeros])
         zeros++;
     *input = bytes_after(*input, zeros);
     if (zeros || !input->length)
@@ -60,6 +63,9 @@ static bool decompress(void *opaque, Bytes *input, char *output, size_t capacity
     // The library may have taken the next member's first bytes.
     size_t extra = inflater->is_in_member ? 0 : (size_t)state->read_in_length / 8;
     *input = (Bytes){input->data - extra, input->length + extra};
+    // Some writers of bare deflate data leave a part of zlib's checksum after it.
+    if (!inflater->is_in_member && inflater->wrapping == ISAL_DEFLATE)
+        *input = bytes_after(*input, input->length);
     return true;
 }
 
@@ -80,3 +86,4 @@ const Codec gzip_codec = {"gzip", ".gz", "org.apache.hadoop.io.compress.GzipCode
                           COMPRESSION_GZIP, DEFLATE_METHODS};
 const Codec deflate_codec = {"deflate", ".deflate", "org.apache.hadoop.io.compress.DefaultCodec",
                              COMPRESSION_ZLIB, DEFLATE_METHODS};
+const Codec raw_deflate_codec = {"deflate", "", "", COMPRESSION_DEFLATE, DEFLATE_METHODS};

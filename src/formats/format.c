@@ -8,7 +8,7 @@
 // JSONFILE has the classes of TEXTFILE, which must come after it to keep them.
 static const Format *const formats[] = {
     &json_file_format, &text_file_format, &base64_text_format, &sequence_file_format,
-    &rc_file_format,   &orc_format,       &parquet_format,
+    &rc_file_format,   &orc_format,       &parquet_format,     &avro_format,
 };
 
 // Other names that mean the same.
@@ -20,6 +20,7 @@ static const struct {
     {"org.apache.hadoop.hive.llap.io.decode.LlapTextInputFormat", &text_file_format},
     {"org.apache.hadoop.mapred.TextOutputFormat", &text_file_format},
     {"com.hadoop.mapred.DeprecatedLzoTextInputFormat", &text_file_format},
+    {"avrofile", &avro_format},
     {"orcfile", &orc_format},
     {"parquetfile", &parquet_format},
     {"parquet.hive.DeprecatedParquetInputFormat", &parquet_format},
@@ -47,7 +48,11 @@ const Format *format_find(const Context *context, const char *name, Error *error
     if (nearest)
         error_hint(error, "did you mean %s?", nearest);
     else
-error_hint(error, strchr(name, '.') ? "ADD JAR first, if it is a class of your own." : "use STORED AS TEXTFILE, JSONFILE, SEQUENCEFILE, RCFILE, ORC, PARQUET or AVRO.");
+        error_hint(
+            error,
+            strchr(name, '.')
+                ? "ADD JAR first, if it is a class of your own."
+                : "use STORED AS TEXTFILE, JSONFILE, SEQUENCEFILE, RCFILE, ORC, PARQUET or AVRO.");
     return NULL;
 }
 

@@ -3,6 +3,7 @@
 
 #include "serde/serde.h"
 
+extern const Serde avro_serde;
 extern const Serde binary_sortable_serde;
 extern const Serde columnar_serde;
 extern const Serde contrib_regex_serde;

@@ -1,6 +1,7 @@
 #include "serde/convert.h"
 
 #include "types/calendar.h"
+#include "types/compare.h"
 #include "types/text_format.h"
 #include "types/text_parse.h"
 
@@ -212,4 +213,52 @@ const Column *column_convert(Arena *arena, const Zone *zone, const Column *colum
                 child);
     }
     return converted;
+}
+
+Column *column_of_parent(Arena *arena, const Type *type, size_t count) {
+    return ARENA_MAKE(arena, Column, .type = type, .count = count, .capacity = count,
+                      .values = arena_allocate(arena, count * type->width_bytes),
+                      .children = ARENA_ARRAY(arena, Column *, type->children.count),
+                      .arena = arena);
+}
+
+// Adds the entries of one map whose keys are not NULL and are new. `slots` is scratch.
+static size_t keep_first_keys(const Column *keys, const uint64_t *hashes, ListEntry map,
+                              Buffer *slots, uint32_t *kept) {
+    size_t slot_count = 8;
+    while (slot_count < map.length * 4)
+        slot_count *= 2;
+    uint32_t *seen =
+        memset(buffer_reserve(slots, slot_count * sizeof *seen), 0xFF, slot_count * sizeof *seen);
+    size_t count = 0;
+    for (size_t entry = map.offset; entry < map.offset + map.length; entry++) {
+        if (column_is_null(keys, entry))
+            continue;
+        size_t slot = hashes[entry] & (slot_count - 1);
+        while (seen[slot] != UINT32_MAX &&
+               (hashes[seen[slot]] != hashes[entry] || compare_rows(keys, seen[slot], keys, entry)))
+            slot = (slot + 1) & (slot_count - 1);
+        if (seen[slot] == UINT32_MAX)
+            seen[slot] = kept[count++] = (uint32_t)entry;
+    }
+    return count;
+}
+
+void map_drop_repeated_keys(Arena *arena, Column *column) {
+    Column *entries = column->children[0];
+    uint64_t *hashes = ARENA_ARRAY(arena, uint64_t, entries->count);
+    hash_column(entries->children[0], entries->count, hashes);
+    uint32_t *kept = arena_allocate(arena, entries->count * sizeof *kept);
+    size_t kept_count = 0;
+    Buffer slots = {0};
+    for (size_t row = 0; row < column->count; row++) {
+        ListEntry *map = (ListEntry *)column->values + row;
+        *map = (ListEntry){kept_count, keep_first_keys(entries->children[0], hashes, *map, &slots,
+                                                       kept + kept_count)};
+        kept_count += map->length;
+    }
+    buffer_free(&slots);
+    if (kept_count < entries->count)
+        column->children[0] =
+            (Column *)column_gather(arena, entries, (Selection){kept, kept_count});
 }

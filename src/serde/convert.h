@@ -24,3 +24,7 @@ void column_set_narrowed(Column *column, const int64_t *values);
 Column *column_choose(Column *column, size_t row, size_t tag);
 // Without the zeros that end its fraction, as Hive keeps it.
 Decimal column_short_decimal(const Column *column, size_t row);
+// A nested column whose children the caller sets.
+Column *column_of_parent(Arena *arena, const Type *type, size_t count);
+// Keeps the first entry of each key in each map, and none with a NULL key.
+void map_drop_repeated_keys(Arena *arena, Column *column);

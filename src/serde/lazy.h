@@ -50,6 +50,8 @@ typedef struct Unreadable {
     Bytes example;
 } Unreadable;
 
+void unreadable_report(Unreadable unreadable, const RowSchema *schema, size_t column);
+
 // Decodes a row from each value. One whose `data` is NULL is missing. The values may then go.
 Column *lazy_decode_values(const LazyCodec *codec, const Type *type, size_t level,
                            const Bytes *values, size_t count, Arena *arena, Unreadable *unreadable,
@@ -72,9 +74,6 @@ Column *lazy_decode_column(LazyDecoder *decoder, const RowSchema *schema, size_t
 // The first separator that is not escaped, or else `end`.
 const char *lazy_find_separator(const LazyDecoder *decoder, const char *start, const char *end,
                                 char separator);
-
-// Leaves each map of a column the first entry for each key that is not NULL.
-void lazy_drop_repeated_keys(Arena *arena, Column *column);
 
 // Writing.
 

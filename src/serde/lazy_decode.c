@@ -1,6 +1,6 @@
 // Nested values are cut into the spans of their parts, which are then decoded a column at a time.
+#include "serde/convert.h"
 #include "serde/lazy_flat.h"
-#include "types/compare.h"
 #include "types/text_parse.h"
 
 static Span *allocate_spans(Arena *arena, size_t count) {
@@ -47,11 +47,7 @@ static inline Span take_part(const LazyDecoder *decoder, Span *rest, size_t leve
 // A column whose children are still to come. The spans of its NULL rows become missing.
 static Column *start_nested(const LazyDecoder *decoder, const Type *type, Span *spans,
                             size_t count) {
-    Arena *arena = decoder->arena;
-    Column *column =
-        ARENA_MAKE(arena, Column, .type = type, .count = count, .capacity = count,
-                   .values = arena_allocate(arena, count * type->width_bytes),
-                   .children = ARENA_ARRAY(arena, Column *, type->children.count), .arena = arena);
+    Column *column = column_of_parent(decoder->arena, type, count);
     for (size_t row = 0; spans && row < count; row++) {
         if (lazy_is_null(decoder, spans[row])) {
             column_set_null(column, row);
@@ -122,47 +118,6 @@ static Span *cut_lists(const LazyDecoder *decoder, Column *column, size_t level,
     return elements.items;
 }
 
-// Adds the entries of one map whose keys are not NULL and are new. `slots` is scratch.
-static size_t keep_first_keys(const Column *keys, const uint64_t *hashes, ListEntry map,
-                              Buffer *slots, uint32_t *kept) {
-    size_t slot_count = 8;
-    while (slot_count < map.length * 4)
-        slot_count *= 2;
-    uint32_t *seen =
-        memset(buffer_reserve(slots, slot_count * sizeof *seen), 0xFF, slot_count * sizeof *seen);
-    size_t count = 0;
-    for (size_t entry = map.offset; entry < map.offset + map.length; entry++) {
-        if (column_is_null(keys, entry))
-            continue;
-        size_t slot = hashes[entry] & (slot_count - 1);
-        while (seen[slot] != UINT32_MAX &&
-               (hashes[seen[slot]] != hashes[entry] || compare_rows(keys, seen[slot], keys, entry)))
-            slot = (slot + 1) & (slot_count - 1);
-        if (seen[slot] == UINT32_MAX)
-            seen[slot] = kept[count++] = (uint32_t)entry;
-    }
-    return count;
-}
-
-void lazy_drop_repeated_keys(Arena *arena, Column *column) {
-    Column *entries = column->children[0];
-    uint64_t *hashes = ARENA_ARRAY(arena, uint64_t, entries->count);
-    hash_column(entries->children[0], entries->count, hashes);
-    uint32_t *kept = arena_allocate(arena, entries->count * sizeof *kept);
-    size_t kept_count = 0;
-    Buffer slots = {0};
-    for (size_t row = 0; row < column->count; row++) {
-        ListEntry *map = (ListEntry *)column->values + row;
-        *map = (ListEntry){kept_count, keep_first_keys(entries->children[0], hashes, *map, &slots,
-                                                       kept + kept_count)};
-        kept_count += map->length;
-    }
-    buffer_free(&slots);
-    if (kept_count < entries->count)
-        column->children[0] =
-            (Column *)column_gather(arena, entries, (Selection){kept, kept_count});
-}
-
 static void decode_list(LazyDecoder *decoder, Column *column, size_t level, const Span *spans) {
     const Type *element = type_child(column->type, 0);
     size_t count;
@@ -176,7 +131,7 @@ static void decode_list(LazyDecoder *decoder, Column *column, size_t level, cons
     entries->children[0] =
         decode_first_parts(decoder, type_child(element, 0), level + 1, elements, count);
     entries->children[1] = lazy_decode(decoder, type_child(element, 1), level + 2, elements, count);
-    lazy_drop_repeated_keys(decoder->arena, column);
+    map_drop_repeated_keys(decoder->arena, column);
 }
 
 Column *lazy_decode(LazyDecoder *decoder, const Type *type, size_t level, Span *spans,
@@ -197,12 +152,17 @@ Column *lazy_decode(LazyDecoder *decoder, const Type *type, size_t level, Span *
     return column;
 }
 
+void unreadable_report(Unreadable unreadable, const RowSchema *schema, size_t column) {
+    notices_count_unreadable(schema->context->notices, schema->table_name,
+                             schema->columns.items[column].name, unreadable.count,
+                             unreadable.example);
+}
+
 Column *lazy_decode_column(LazyDecoder *decoder, const RowSchema *schema, size_t column,
                            Span *spans, size_t count) {
     const Field *field = &schema->columns.items[column];
     Column *values = lazy_decode(decoder, field->type, LAZY_COLUMN_LEVEL, spans, count);
-    notices_count_unreadable(schema->context->notices, schema->table_name, field->name,
-                             decoder->unreadable.count, decoder->unreadable.example);
+    unreadable_report(decoder->unreadable, schema, column);
     return values;
 }
 

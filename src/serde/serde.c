@@ -16,6 +16,22 @@ static const struct {
     {HIVE "serde2.columnar.ColumnarSerDe", &columnar_serde},
     {HIVE "serde2.columnar.LazyBinaryColumnarSerDe", &lazy_binary_columnar_serde},
     {HIVE "serde2.lazybinary.LazyBinarySerDe", &lazy_binary_serde},
+    {HIVE "serde2.MetadataTypedColumnsetSerDe", &lazy_simple_serde},
+    {HIVE "serde2.binarysortable.BinarySortableSerDe", &binary_sortable_serde},
+    {HIVE "serde2.RegexSerDe", &regex_serde},
+    {HIVE "contrib.serde2.RegexSerDe", &contrib_regex_serde},
+    {HIVE "serde2.OpenCSVSerde", &csv_serde},
+    {"com.bizo.hive.serde.csv.CSVSerde", &csv_serde},
+    {HIVE "serde2.JsonSerDe", &json_serde},
+    {"org.apache.hive.hcatalog.data.JsonSerDe", &hcatalog_json_serde},
+    {"org.apache.hcatalog.data.JsonSerDe", &hcatalog_json_serde},
+    {"org.openx.data.jsonserde.JsonSerDe", &openx_json_serde},
+    {HIVE "serde2.MultiDelimitSerDe", &multi_delimit_serde},
+    {HIVE "contrib.serde2.MultiDelimitSerDe", &multi_delimit_serde},
+    {HIVE "serde2.thrift.ThriftDeserializer", &thrift_serde},
+    {HIVE "serde2.ThriftDeserializer", &thrift_serde},
+    {HIVE "contrib.serde2.thrift.ThriftSerDe", &thrift_serde},
+    {HIVE "serde2.avro.AvroSerDe", &avro_serde},
     {HIVE "ql.io.orc.OrcSerde", &orc_serde},
     {HIVE "ql.io.parquet.serde.ParquetHiveSerDe", &parquet_serde},
     {"parquet.hive.serde.ParquetHiveSerDe", &parquet_serde},
@@ -35,8 +51,8 @@ const Serde *serde_find(const RowSchema *schema, Error *error) {
     const char *nearest = registry_suggest(registry, REGISTRY_SERDE, schema->serde);
     if (nearest)
         error_hint(error, "did you mean %s?", nearest);
- else
- error_hint(error, "ADD JAR first, if it is a class of your own.");
+    else
+        error_hint(error, "ADD JAR first, if it is a class of your own.");
     return NULL;
 }
 

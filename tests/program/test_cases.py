@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from conftest import PROGRAM, ROOT, SANITIZED
 
-FOLDERS = ["language", "files", "functions", "statements", "extend"]
+FOLDERS = ["language", "files", "formats", "functions", "statements", "extend"]
 WAYS = {
     "default": [],
     "engine": ["osmia.execution.direct=false"],

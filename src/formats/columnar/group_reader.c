@@ -175,10 +175,3 @@ const Column *column_spread(Arena *arena, const Column *dense, uint64_t *validit
     column_add_nulls(column, &(Column){.validity = validity});
     return column;
 }
-
-Column *column_of_parent(Arena *arena, const Type *type, size_t count) {
-    return ARENA_MAKE(arena, Column, .type = type, .count = count, .capacity = count,
-                      .values = arena_allocate(arena, count * type->width_bytes),
-                      .children = ARENA_ARRAY(arena, Column *, type->children.count),
-                      .arena = arena);
-}

@@ -78,8 +78,6 @@ const Column *column_spread(Arena *arena, const Column *dense, uint64_t *validit
 // Row r is entry indexes[r], which must exist.
 const Column *column_of_entries(Arena *arena, const Column *entries, const uint32_t *indexes,
                                 size_t count);
-// A nested column whose children the caller sets.
-Column *column_of_parent(Arena *arena, const Type *type, size_t count);
 
 // As string_view_of, for bytes that can be read 16 beyond their start.
 static inline StringView string_view_of_padded(const char *data, size_t length) {

@@ -1,6 +1,7 @@
 #include "formats/parquet/nesting.h"
 
 #include "formats/columnar/group_reader.h"
+#include "serde/convert.h"
 
 enum {
     DEEPEST_ELEMENT = 255

@@ -1,3 +1,4 @@
+#include "formats/builtins.h"
 #include "storage/files/parts.h"
 
 const RowSchema *files_schema(const Context *context, const Table *table, const Storage *storage,
@@ -7,7 +8,11 @@ const RowSchema *files_schema(const Context *context, const Table *table, const 
                    .options = table_options(arena, table, storage), .serde = storage->serde);
     properties_set(arena, &schema->options, "file.inputformat", bytes_of(storage->input_format));
     properties_set(arena, &schema->options, "file.outputformat", bytes_of(storage->output_format));
-    for (size_t i = 0; i < storage->columns.count; i++)
+    // A SerDe that has its own schema reads old partitions by that.
+    const Serde *serde = registry_find(context->registry, REGISTRY_SERDE, storage->serde);
+    size_t count = max_size(storage->columns.count,
+                            serde && serde->derive_columns ? table->storage.columns.count : 0);
+    for (size_t i = 0; i < count; i++)
         LIST_PUSH(arena, schema->columns,
                   (i < table->storage.columns.count ? &table->storage : storage)->columns.items[i]);
     return schema;
@@ -23,6 +28,15 @@ static bool check_table(const Context *context, const Table *table, Arena *arena
     if (!format || !format_find(context, table->storage.output_format, error))
         return false;
     const RowSchema *schema = files_schema(context, table, &table->storage, arena);
+    const Serde *serde = serde_find(schema, error);
+    // ALTER TABLE changes the SerDe and the format one at a time, so they need not suit each other
+    // yet.
+    if (!serde ||
+        (serde->only_format &&
+         !(format->name &&
+           bytes_equal_ignoring_case(bytes_of(serde->only_format), format->name))) ||
+        (!serde->only_format && format == &rc_file_format))
+        return serde != NULL;
     return format->reader.open(schema, &(ReadRequest){0}, arena, error) != NULL;
 }
 

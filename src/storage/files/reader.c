@@ -6,6 +6,7 @@ typedef struct FilesReader {
 
     Arena *format_arena; // lasts while the partitions are stored alike
     const Storage *storage;
+    const RowSchema *schema;
     const FormatReader *format;
     void *format_reader;
 
@@ -47,17 +48,17 @@ static bool open_format(FilesReader *reader, const Storage *storage, Error *erro
     const Format *format = format_find(scan->context, storage->input_format, error);
     if (!format)
         return false;
+    reader->schema = files_schema(scan->context, table, storage, arena);
     ReadRequest *request = ARENA_MAKE(arena, ReadRequest, .predicate = scan->predicate);
     FOR_EACH (column, scan->columns) {
-        if (*column < min_size(table->storage.columns.count, storage->columns.count))
+        if (*column < min_size(table->storage.columns.count, reader->schema->columns.count))
             LIST_PUSH(arena, request->columns, *column);
         request->wants_offsets |= *column == table->storage.columns.count +
                                                  table->partition_columns.count + VIRTUAL_OFFSET;
     }
     reader->storage = storage;
     reader->format = &format->reader;
-    reader->format_reader = format->reader.open(files_schema(scan->context, table, storage, arena),
-                                                request, arena, error);
+    reader->format_reader = format->reader.open(reader->schema, request, arena, error);
     return reader->format_reader != NULL;
 }
 
@@ -120,7 +121,7 @@ static const Column *read_column(void *opaque, size_t column, Selection rows, Ar
     if (column >= stored->count)
         return column_constant(arena, reader->constants[column - stored->count], rows.count);
     // The column was added after the partition was.
-    if (column >= reader->storage->columns.count)
+    if (column >= reader->schema->columns.count)
         return column_of_nulls(arena, stored->items[column].type, rows.count);
     const Column *values =
         reader->format->read_column(reader->format_reader, column, rows, arena, error);

@@ -1,4 +1,5 @@
 #include "storage/hbase/sheet.h"
+#include "serde/convert.h"
 
 #include "storage/hbase/filters.h"
 #include "types/calendar.h"
@@ -330,7 +331,7 @@ static const Column *read_map(Reading *reading, const Slot *slot) {
     if (!entries->children[0] || !entries->children[1])
         return NULL;
     if (!format_is_verbatim(&slot->map_key) || entries->children[0]->validity)
-        lazy_drop_repeated_keys(arena, column);
+        map_drop_repeated_keys(arena, column);
     return column;
 }
 

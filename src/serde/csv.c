@@ -1,0 +1,304 @@
+// OpenCSVSerde: fields that may be quoted. All of its columns are strings.
+#include "serde/builtins.h"
+#include "serde/field_table.h"
+#include "serde/quoting.h"
+#include "types/text_format.h"
+
+typedef struct Csv {
+    FieldTable table; // for a batch whose fields the container did not find
+    FieldSyntax syntax;
+    char quote_escape; // what is written before a quote
+    bool quotes_all;
+    bool has_null_text; // which counts only without quotes
+    Buffer *unquoted;
+    bool is_special[256]; // in a value that is written
+} Csv;
+
+static bool derive_columns(RowSchema *schema, Arena *arena, UNUSED Error *error) {
+    FieldList strings = {0};
+    FOR_EACH (field, schema->columns)
+        LIST_PUSH(arena, strings, {field->name, type_of(TYPE_STRING), field->comment});
+    schema->columns = strings;
+    return true;
+}
+
+// An empty value turns the character off.
+static bool read_character(const Properties *options, const char *key, char fallback, bool *is_on,
+                           char *character, Error *error) {
+    const Property *property = properties_find(options, key);
+    *character = (char)(property ? property->value.data[0] : fallback);
+    *is_on = *character != '\0';
+    return ((uint8_t)*character < 0x80 && *character != '\n' && *character != '\r') ||
+           error_set(error, "%s must be an ASCII character other than a line break", key);
+}
+
+static bool read_syntax(const Properties *options, Csv *csv, Error *error) {
+    FieldSyntax *syntax = &csv->syntax;
+    if (!read_character(options, "separatorChar", ',', &syntax->has_separator, &syntax->separator,
+                        error) ||
+        !read_character(options, "quoteChar", '"', &syntax->has_quote, &syntax->quote, error) ||
+        !read_character(options, "escapeChar", '\\', &syntax->has_escape, &syntax->escape, error))
+        return false;
+    syntax->has_separator = true;
+    syntax->has_escape &= syntax->escape != syntax->quote;
+    csv->quote_escape =
+        (char)(syntax->has_escape && properties_find(options, "escapeChar") ? syntax->escape
+                                                                            : syntax->quote);
+    csv->is_special['\n'] = csv->is_special['\r'] = csv->is_special[(uint8_t)syntax->separator] =
+        true;
+    csv->is_special[(uint8_t)syntax->quote] |= syntax->has_quote;
+    csv->is_special[(uint8_t)syntax->escape] |= syntax->has_escape;
+    if ((syntax->has_quote && syntax->separator == syntax->quote) ||
+        (syntax->has_escape && syntax->separator == syntax->escape))
+        return error_set(error, "separatorChar must differ from quoteChar and escapeChar");
+    return properties_read_boolean(options, "applyQuotesToAll", &csv->quotes_all, error);
+}
+
+static void *open_serde(const RowSchema *schema, Arena *arena, Error *error) {
+    LazyCodec *codec = lazy_codec_create_plain(schema->context, &schema->options, arena, error);
+    if (!codec)
+        return NULL;
+    FOR_EACH (field, schema->columns) {
+        if (type_is_nested(field->type)) {
+            error_set(error, "OpenCSVSerde cannot have column \"%s\" of a nested type",
+                      field->name);
+            return NULL;
+        }
+    }
+    Csv *csv = ARENA_MAKE(arena, Csv, .table = field_table_create(schema, codec, arena),
+                          .quotes_all = true, .has_null_text = codec->has_null_text,
+                          .unquoted = buffer_create(arena));
+    codec->has_null_text = false;
+    return read_syntax(&schema->options, csv, error) ? csv : NULL;
+}
+
+static FieldSyntax field_syntax(const void *csv) {
+    return ((const Csv *)csv)->syntax;
+}
+
+// Reading any record, a byte at a time, as the opencsv library does.
+
+typedef struct FieldReading {
+    const FieldSyntax *syntax;
+    Bytes record;
+    size_t place;
+    bool takes_stray_quotes; // as text, when they would leave the record's last quote open
+    char *start;             // of the field's value
+    char *next;
+} FieldReading;
+
+static bool is_blank(Bytes text) {
+    return text.length && !bytes_trim(text).length;
+}
+
+// A quote that neither starts nor ends its field is kept, or else drops the spaces before it.
+static void take_quote(FieldReading *reading, bool is_stray) {
+    const char *here = reading->record.data + reading->place;
+    char separator = reading->syntax->separator;
+    bool is_inner = reading->place > 2 && here[-1] != separator &&
+                    reading->place + 1 < reading->record.length && here[1] != separator;
+    if (is_inner && is_blank(bytes_between(reading->start, reading->next)))
+        reading->next = reading->start;
+    else if (is_inner || is_stray)
+        *reading->next++ = *here;
+}
+
+// Stops at the separator or the end. False if a quote is open there.
+static bool read_field(FieldReading *reading) {
+    FieldSyntax syntax = *reading->syntax;
+    Bytes record = reading->record;
+    bool is_in_quotes = false;
+    bool has_text = false;
+    for (; reading->place < record.length; reading->place++) {
+        const char *here = record.data + reading->place;
+        bool is_quote = syntax.has_quote && *here == syntax.quote;
+        bool is_escape = syntax.has_escape && *here == syntax.escape;
+        if (*here == syntax.separator && !is_in_quotes)
+            break;
+        if (!is_quote && !is_escape) {
+            *reading->next++ = *here;
+            has_text = true;
+        } else if ((is_in_quotes || has_text) && reading->place + 1 < record.length &&
+                   ((syntax.has_quote && here[1] == syntax.quote) ||
+                    (is_escape && here[1] == syntax.escape))) {
+            *reading->next++ = record.data[++reading->place];
+        } else if (is_quote) {
+            bool is_stray = reading->takes_stray_quotes && !is_in_quotes &&
+                            bytes_trim(bytes_between(reading->start, reading->next)).length;
+            take_quote(reading, is_stray);
+            is_in_quotes ^= !is_stray;
+        }
+    }
+    return !is_in_quotes;
+}
+
+static bool is_null_text(const Csv *csv, Bytes field) {
+    return csv->has_null_text && bytes_equal(field, csv->table.codec->null_text);
+}
+
+// The values go to the end of `unquoted`.
+static bool read_record(const Csv *csv, Bytes record, size_t row, bool takes_stray_quotes) {
+    FieldReading reading = {.syntax = &csv->syntax,
+                            .record = record,
+                            .takes_stray_quotes = takes_stray_quotes,
+                            .next = buffer_reserve(csv->unquoted, record.length)};
+    const char *data = csv->unquoted->data + RECORDS_PADDING;
+    size_t column = 0;
+    for (; record.length && reading.place <= record.length; reading.place++, column++) {
+        size_t first = reading.place;
+        reading.start = reading.next;
+        if (!read_field(&reading) && !takes_stray_quotes)
+            return false;
+        if (column < csv->table.needed_count)
+            field_table_set(&csv->table, row, column,
+                            is_null_text(csv, (Bytes){record.data + first, reading.place - first})
+                                ? (Span){0}
+                                : span_between(data, reading.start, reading.next));
+    }
+    field_table_clear(&csv->table, row, column);
+    csv->unquoted->length = (size_t)(reading.next - csv->unquoted->data);
+    return true;
+}
+
+static bool start_batch(void *opaque, Records *records, UNUSED Error *error) {
+    Csv *csv = opaque;
+    // Without quotes, the container does not look for escapes.
+    records->has_fields &= csv->syntax.has_quote || !csv->syntax.has_escape;
+    if (records->has_fields)
+        return true;
+    padded_clear(csv->unquoted);
+    for (size_t row = 0; row < records->count; row++) {
+        if (!read_record(csv, records_bytes(records, row), row, false))
+            read_record(csv, records_bytes(records, row), row, true);
+    }
+    csv->table.data = padded_bytes(csv->unquoted).data;
+    return true;
+}
+
+// Reading records whose fields have been found.
+
+static Span locate_field(const Csv *csv, const Records *records, size_t row, size_t column) {
+    size_t mark = records->firsts[row] + column;
+    if (mark >= records->lasts[row])
+        return (Span){0};
+    Span span = {records->marks[mark], records->marks[mark + 1]};
+    bool is_blank_line = !column && span.next == span.start + 1 && mark + 1 == records->lasts[row];
+    if (is_blank_line || is_null_text(csv, span_bytes(records->data, span)))
+        return (Span){0};
+    uint32_t is_quoted = csv->syntax.has_quote & (records->data[span.start] == csv->syntax.quote);
+    return (Span){span.start + is_quoted, span.next - is_quoted};
+}
+
+// Gives the data that the spans are in afterwards.
+static const char *halve_quotes(char quote, const char *data, Span *spans, size_t count,
+                                Arena *arena) {
+    size_t size = 0;
+    bool has_any = false;
+    for (size_t row = 0; row < count; row++) {
+        Bytes text = spans[row].next ? span_bytes(data, spans[row]) : bytes_of("");
+        size += text.length;
+        has_any = has_any || memchr(text.data, quote, text.length);
+    }
+    if (!has_any)
+        return data;
+    char *copy =
+        (char *)arena_allocate(arena, RECORDS_PADDING + size + RECORDS_PADDING) + RECORDS_PADDING;
+    char *next = copy;
+    for (Span *span = spans; span < spans + count; span++) {
+        char *start = next;
+        for (size_t place = span->start; place + 1 < span->next;
+             place += 1 + (data[place] == quote))
+            *next++ = data[place];
+        *span = span->next ? span_between(copy, start, next) : *span;
+    }
+    return copy;
+}
+
+static const Column *read_column(void *opaque, const Records *records, size_t column,
+                                 Selection rows, Arena *arena, Error *error) {
+    const Csv *csv = opaque;
+    if (!records->has_fields)
+        return field_table_read_column(opaque, records, column, rows, arena, error);
+    Span *restrict spans = arena_allocate(arena, (rows.count + KERNEL_SLACK) * sizeof *spans);
+    for (size_t i = 0; i < rows.count; i++)
+        spans[i] = locate_field(csv, records, selection_row(rows, i), column);
+    LazyDecoder decoder = {.codec = csv->table.codec, .data = records->data, .arena = arena};
+    if (records->has_doubled_quotes)
+        decoder.data = halve_quotes(csv->syntax.quote, records->data, spans, rows.count, arena);
+    return lazy_decode_column(&decoder, csv->table.schema, column, spans, rows.count);
+}
+
+// Writing.
+
+static bool has_special(const Csv *csv, Bytes text) {
+    bool found = false;
+    for (size_t i = 0; i < text.length; i++)
+        found |= csv->is_special[(uint8_t)text.data[i]];
+    return found;
+}
+
+static void append_quoted(const Csv *csv, Buffer *buffer, Bytes text) {
+    FieldSyntax syntax = csv->syntax;
+    char *next = buffer_reserve(buffer, 2 * text.length + 2);
+    *next++ = syntax.quote;
+    for (size_t i = 0; i < text.length; i++) {
+        if (text.data[i] == syntax.quote)
+            *next++ = csv->quote_escape;
+        else if (syntax.has_escape && text.data[i] == syntax.escape)
+            *next++ = syntax.escape;
+        *next++ = text.data[i];
+    }
+    *next++ = syntax.quote;
+    buffer->length = (size_t)(next - buffer->data);
+}
+
+static bool append_field(const Csv *csv, Buffer *buffer, const Column *column, size_t row,
+                         Error *error) {
+    Bytes text;
+    if (column_is_null(column, row)) {
+        buffer_append(buffer, csv->has_null_text ? csv->table.codec->null_text : bytes_of(""));
+        return true;
+    }
+    if (column->type->kind == TYPE_STRING) {
+        text = column_bytes(column, row);
+    } else {
+        csv->unquoted->length = 0;
+        text_append_value(csv->unquoted, column, row, csv->table.codec->zone);
+        text = buffer_bytes(csv->unquoted);
+    }
+    bool needs_quotes = has_special(csv, text) || is_null_text(csv, text);
+    if (!csv->syntax.has_quote && needs_quotes)
+        return error_set(error, "a value could not be read back without a quoteChar");
+    if (csv->syntax.has_quote && (needs_quotes || csv->quotes_all ||
+                                  (!text.length && csv->table.schema->columns.count == 1)))
+        append_quoted(csv, buffer, text);
+    else
+        buffer_append(buffer, text);
+    return true;
+}
+
+static bool write_record(void *opaque, const Batch *batch, size_t row, RecordSink sink,
+                         Error *error) {
+    const Csv *csv = opaque;
+    size_t start = sink.buffer->length;
+    for (size_t i = 0; i < csv->table.schema->columns.count; i++) {
+        if (i)
+            buffer_append_byte(sink.buffer, csv->syntax.separator);
+        if (!append_field(csv, sink.buffer, batch->columns[i], row, error))
+            return error_prefix(error, "cannot write column \"%s\"",
+                                csv->table.schema->columns.items[i].name);
+    }
+    return sink.buffer->length - start <= QUOTED_MAX_BYTES || sink_check_line(sink, start, error);
+}
+
+const Serde csv_serde = {
+    .name = "OpenCSVSerde",
+    .quotes_line_breaks = true,
+    .derive_columns = derive_columns,
+    .open = open_serde,
+    .choose_columns = field_table_choose_columns,
+    .field_syntax = field_syntax,
+    .start_batch = start_batch,
+    .read_column = read_column,
+    .write_record = write_record,
+};
