@@ -1,133 +1,65 @@
 #include "clients/hadoop_site.h"
 
-#include "base/buffer.h"
-#include "base/library.h"
+#include "clients/xml.h"
 
-#include <expat.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#define EXPAT_FUNCTIONS(X)         \
-    X(XML_ParserCreate)            \
-    X(XML_ParserFree)              \
-    X(XML_SetUserData)             \
-    X(XML_SetElementHandler)       \
-    X(XML_SetCharacterDataHandler) \
-    X(XML_Parse)                   \
-    X(XML_GetErrorCode)            \
-    X(XML_ErrorString)             \
-    X(XML_GetCurrentLineNumber)
-
-static struct {
-    EXPAT_FUNCTIONS(LIBRARY_POINTER)
-} expat;
-
-static Library library = {.file = "libexpat.so.1",
-                          .purpose = "reads XML",
-                          .hint = "install libexpat1.",
-                          .names = (const char *[]){EXPAT_FUNCTIONS(LIBRARY_NAME) NULL},
-                          .pointers = &expat};
-
 enum {
     MOST_INCLUDES = 100,
     MOST_SUBSTITUTIONS = 20, // in one value, as in Hadoop
+    BLOCK_BYTES = 8192,
 };
 
 typedef struct SiteReader {
     Arena *arena;
     Properties *properties;
     Error *error;
-    bool failed;
-    const char *path;
     size_t include_count;
-    Buffer *text;
-    const char *name;
-    const char *value;
 } SiteReader;
 
-static void read_file(SiteReader *reader, const char *path);
+static bool read_file(SiteReader *reader, const char *path);
 
-static const char *find_attribute(const char **attributes, const char *name) {
-    for (; *attributes; attributes += 2) {
-        if (text_equal(attributes[0], name))
-            return attributes[1];
-    }
-    return NULL;
-}
-
-static void include_file(SiteReader *reader, const char *name) {
-    const char *own_path = reader->path;
+static bool include_file(SiteReader *reader, const char *name, const char *own_path) {
     const char *slash = strrchr(own_path, '/');
     int folder_length = slash && name[0] != '/' ? (int)(slash + 1 - own_path) : 0;
     if (++reader->include_count > MOST_INCLUDES)
-        reader->failed = !error_set(reader->error, "%s includes too many files", own_path);
-    else
-        read_file(reader, arena_format(reader->arena, "%.*s%s", folder_length, own_path, name));
-    reader->path = own_path;
+        return error_set(reader->error, "%s includes too many files", own_path);
+    return read_file(reader, arena_format(reader->arena, "%.*s%s", folder_length, own_path, name));
 }
 
-static void start_element(void *self, const char *element, const char **attributes) {
-    SiteReader *reader = self;
-    reader->text->length = 0;
-    if (text_equal(element, "property")) {
-        reader->name = find_attribute(attributes, "name");
-        reader->value = find_attribute(attributes, "value");
-        if (reader->name)
-            reader->name = arena_copy_text(reader->arena, bytes_of(reader->name));
-        if (reader->value)
-            reader->value = arena_copy_text(reader->arena, bytes_of(reader->value));
-    }
-    const char *included = find_attribute(attributes, "href");
-    if (included && text_equal(element, "xi:include") && !reader->failed)
-        include_file(reader, included);
+static const char *part_of(const SiteReader *reader, const XmlElement *property, const char *name) {
+    const char *text = xml_child_text(property, name);
+    return text ? arena_copy_text(reader->arena, bytes_trim(bytes_of(text))) : properties_get(&property->attributes, name, NULL);
 }
 
-static void add_text(void *self, const char *text, int length) {
-    buffer_append(((SiteReader *)self)->text, (Bytes){text, (size_t)length});
-}
-
-static void end_element(void *self, const char *element) {
-    SiteReader *reader = self;
-    Bytes text = bytes_trim(buffer_bytes(reader->text));
-    if (text_equal(element, "name"))
-        reader->name = arena_copy_text(reader->arena, text);
-    else if (text_equal(element, "value"))
-        reader->value = arena_copy_text(reader->arena, text);
-    else if (text_equal(element, "property") && reader->name && reader->value)
-        properties_set(reader->arena, reader->properties, reader->name, bytes_of(reader->value));
-}
-
-static bool parse(XML_Parser parser, FILE *file, const char *path, Error *error) {
-    char block[8192];
-    size_t length;
-    do {
-        length = fread(block, 1, sizeof block, file);
-        if (ferror(file))
-            return error_set_errno(error, "cannot read %s", path);
-        if (!expat.XML_Parse(parser, block, (int)length, length < sizeof block))
-            return error_set(error, "%s is not XML: %s in line %lu", path,
-                             expat.XML_ErrorString(expat.XML_GetErrorCode(parser)),
-                             expat.XML_GetCurrentLineNumber(parser));
-    } while (length == sizeof block);
+static bool read_element(SiteReader *reader, const XmlElement *element, const char *path) {
+    const char *included = properties_get(&element->attributes, "href", NULL);
+    const char *name = part_of(reader, element, "name");
+    const char *value = part_of(reader, element, "value");
+    if (included && text_equal(element->name, "xi:include"))
+        return include_file(reader, included, path);
+    if (text_equal(element->name, "property") && name && value)
+        properties_set(reader->arena, reader->properties, name, bytes_of(value));
+    FOR_EACH (child, element->children)
+        if (!read_element(reader, *child, path))
+            return false;
     return true;
 }
 
-static void read_file(SiteReader *reader, const char *path) {
+static bool read_file(SiteReader *reader, const char *path) {
     FILE *file = fopen(path, "re");
-    if (!file) {
-        reader->failed = !error_set_errno(reader->error, "cannot read %s", path);
-        return;
-    }
-    reader->path = path;
-    XML_Parser parser = expat.XML_ParserCreate(NULL);
-    expat.XML_SetUserData(parser, reader);
-    expat.XML_SetElementHandler(parser, start_element, end_element);
-    expat.XML_SetCharacterDataHandler(parser, add_text);
-    if (!parse(parser, file, path, reader->error))
-        reader->failed = true;
-    expat.XML_ParserFree(parser);
-    fclose(file);
+    Buffer *text = buffer_create(reader->arena);
+    while (file && !feof(file) && !ferror(file))
+        text->length += fread(buffer_reserve(text, BLOCK_BYTES), 1, BLOCK_BYTES, file);
+    bool is_read = (file && !ferror(file)) || error_set_errno(reader->error, "cannot read %s", path);
+    if (file)
+        fclose(file);
+    if (!is_read)
+        return false;
+    const XmlElement *root = xml_parse(buffer_bytes(text), reader->arena, reader->error);
+    return root ? read_element(reader, root, path) : error_prefix(reader->error, "%s is not XML", path);
 }
 
 static Bytes substitute(Arena *arena, const Properties *properties, const char *value) {
@@ -148,11 +80,8 @@ static Bytes substitute(Arena *arena, const Properties *properties, const char *
 }
 
 bool hadoop_site_read(const char *path, Arena *arena, Properties *properties, Error *error) {
-    if (!library_load(&library, error))
+    if (!read_file(&(SiteReader){arena, properties, error, 0}, path))
         return false;
-    SiteReader reader = {
-        .arena = arena, .properties = properties, .error = error, .text = buffer_create(arena)};
-    read_file(&reader, path);
     // They are all looked up as written, so that values cannot grow by one another's growth.
     Properties written = {0};
     properties_set_all(arena, &written, properties);
@@ -160,7 +89,7 @@ bool hadoop_site_read(const char *path, Arena *arena, Properties *properties, Er
         if (strstr(property->value.data, "${"))
             property->value = substitute(arena, &written, property->value.data);
     }
-    return !reader.failed;
+    return true;
 }
 
 bool hadoop_site_read_from(const char *variable, const char *name, Arena *arena,

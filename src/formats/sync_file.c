@@ -68,7 +68,8 @@ bool sync_file_start(SyncFile *file, const Context *context, const FileSplit *sp
     InputFile *input = fs_open(context, &split->file, arena, error);
     if (!input)
         return false;
-    file_window_attach(&file->window, input, split->file.size);
+    fs_expect_end(input, split->end);
+ file_window_attach(&file->window, input, split->file.size);
     file->is_rc_file = is_rc_file;
     file->end = split->end;
     return open_header(file, arena, error) &&

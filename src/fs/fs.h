@@ -14,7 +14,15 @@ typedef struct FileEntry {
     uint64_t size;
     uint64_t identity; // tells this file from one that later takes its name
     uint64_t volume;   // files can be renamed only within one
+    int64_t modified_seconds;
 } FileEntry;
+
+typedef struct FileDetails {
+    unsigned mode;
+    size_t replica_count;
+    const char *owner;
+    const char *group;
+} FileDetails;
 
 typedef LIST(FileEntry) FileEntryList;
 typedef struct InputFile InputFile;
@@ -35,6 +43,13 @@ const char *fs_uri(Arena *arena, const char *location);
 // The one spelling of a location that a user wrote: absolute, and without ".", ".." or a last
 // slash. A local one becomes a plain path. Fails if the scheme is not supported.
 const char *fs_normalize(const char *location, Arena *arena, Error *error);
+// The same, but one that names no file system or no host takes those of fs.defaultFS.
+const char *fs_locate(const Context *context, const char *location, Arena *arena, Error *error);
+// Of a normal location.
+bool fs_is_remote(const char *location);
+// Whether it is in a store such as S3. There only files move, each by a copy and then a removal, and
+// a file may not keep its identity.
+bool fs_holds_objects(const char *location);
 // A normal location with its links followed, as far as it exists.
 const char *fs_resolve(const char *location, Arena *arena);
 
@@ -53,6 +68,8 @@ MUST_CHECK bool fs_make_folders(const Context *context, const char *location, Er
 // Opens the very file that was listed, even if a commit has replaced it since, or else fails.
 // It is closed when the arena is released.
 InputFile *fs_open(const Context *context, const FileEntry *entry, Arena *arena, Error *error);
+// Says where a reader that goes straight on will stop, or about, so that no more is fetched ahead.
+void fs_expect_end(InputFile *file, uint64_t end);
 // Reads exactly `length` bytes. A file that has become shorter is an error.
 MUST_CHECK bool fs_read(InputFile *file, uint64_t offset, void *bytes, size_t length, Error *error);
 
@@ -75,8 +92,13 @@ bool fs_remove_empty_folder(const Context *context, const char *location);
 MUST_CHECK bool fs_sync_folder(const Context *context, const char *location, Error *error);
 // Gives `to` the group and permissions of `from`, and says whether it now has the same owner too.
 bool fs_copy_permissions(const Context *context, const char *from, const char *to);
+MUST_CHECK bool fs_details(const Context *context, const FileEntry *entry, FileDetails *details, Arena *arena, Error *error);
+// These two do nothing where files have no permissions. An empty name stays as it is.
+MUST_CHECK bool fs_set_mode(const Context *context, const char *location, unsigned mode, Error *error);
+MUST_CHECK bool fs_set_owner(const Context *context, const char *location, const char *owner, const char *group, Error *error);
 // Whether names can be added to a folder and taken from it.
 bool fs_is_writable(const Context *context, const char *folder);
+MUST_CHECK bool fs_append(const Context *context, const FileEntry *from, OutputFile *output, Error *error);
 // Copies a file, durably, to a location that must not exist.
 MUST_CHECK bool fs_copy(const Context *context, const FileEntry *from, const char *to,
                         Error *error);

@@ -10,6 +10,17 @@ Bytes location_scheme(const char *location) {
     return (Bytes){location, has_scheme ? length : 0};
 }
 
+Bytes location_authority(const char *location) {
+    const char *path = location_path(location);
+    const char *slashes = strstr(location, "://");
+    return slashes && slashes < path ? bytes_between(slashes + strlen("://"), path) : bytes_of("");
+}
+
+bool fs_is_remote(const char *location) {
+    Bytes scheme = location_scheme(location);
+    return scheme.length && !bytes_equal_ignoring_case(scheme, "file");
+}
+
 const char *location_path(const char *location) {
     Bytes scheme = location_scheme(location);
     if (!scheme.length)

@@ -81,6 +81,7 @@ typedef struct InsertSyntax {
     bool if_not_exists;
     TextList columns;
     Mention directory; // instead of a table
+ bool is_local;
     StorageSyntax storage;
     const QuerySyntax *query;
 } InsertSyntax;

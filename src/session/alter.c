@@ -94,7 +94,7 @@ static bool alter_storage(Run *run, const Table *table, const Statement *stateme
             return error_set(run->error,
                              "table \"%s\" has a storage handler, so it has no location",
                              table->name);
-        storage->location = location_of(run, statement->location, ACCESS_READ_PATH);
+        storage->location = location_of(run, statement->location, false, ACCESS_READ_PATH);
         return storage->location != NULL;
     case ALTER_SET_BUCKETS:
         storage->bucket_count = statement->buckets.bucket_count;

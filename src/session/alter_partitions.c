@@ -22,7 +22,7 @@ static bool fail_existing(Run *run, const Table *table, const PartitionSyntax *s
 static const char *partition_location(Run *run, const Table *table, Mention location) {
     if (*location.text && *location.text != '/' && !strstr(location.text, ":/"))
         location.text = fs_join(run->arena, table->storage.location, location.text);
-    return location_of(run, location, ACCESS_READ_PATH);
+    return location_of(run, location, false, ACCESS_READ_PATH);
 }
 
 static bool add_partition(Commit *commit, const Table *table, const PartitionSyntax *syntax,

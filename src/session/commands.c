@@ -1,5 +1,6 @@
 // SET, RESET and the other commands, which take the rest of the statement as it is written.
 #include "parse/lexer.h"
+#include "session/dfs/dfs.h"
 #include "session/resources.h"
 #include "session/secrets.h"
 #include "session/settings.h"
@@ -113,7 +114,7 @@ static const Command commands[] = {
     {"add", run_add, NULL},
     {"list", run_list, NULL},
     {"delete", run_delete, NULL},
-    {"dfs", NULL, "dfs commands are not supported"},
+    {"dfs", run_dfs, NULL},
     {"compile", NULL, "COMPILE is not supported"},
     {"!", NULL, "shell commands are not supported"},
 };

@@ -55,12 +55,27 @@ bool commit_make_folder(Commit *commit, const char *location) {
     return true;
 }
 
+static bool move_objects(Commit *commit, const FileEntry *folder, const char *to) {
+    Run *run = commit->run;
+    FileEntryList entries = {0};
+    if (!commit_make_folder(commit, to) || !fs_list(&run->context, folder->location, run->arena, &entries, run->error))
+        return false;
+    FOR_EACH (entry, entries)
+        if (!commit_move(commit, entry, fs_join(run->arena, to, fs_name(entry->location))))
+            return false;
+    LIST_PUSH(run->arena, commit->emptied_folders, folder->location);
+    return true;
+}
+
 bool commit_move(Commit *commit, const FileEntry *from, const char *to) {
     Arena *arena = commit->run->arena;
+    bool is_object = fs_holds_objects(to);
+    if (is_object && from->is_folder)
+        return move_objects(commit, from, to);
     if (!commit_make_folder(commit, fs_parent(arena, to)))
         return false;
     LIST_PUSH(arena, commit->journal.steps,
-              {STEP_MOVE, from->location, to, from->is_link ? 0 : from->identity});
+              {STEP_MOVE, from->location, to, is_object ? from->size : from->is_link ? 0 : from->identity});
     return true;
 }
 
@@ -187,7 +202,7 @@ static bool plan_publication(Commit *commit, const Publication *publication) {
         return false;
     if (!staged.location)
         return error_set(run->error, "the staged files in %s have gone", publication->staged);
-    if (!target.location && !map_get(&commit->made_folders, bytes_of(publication->target))) {
+    if (!target.location && !fs_holds_objects(publication->target) && !map_get(&commit->made_folders, bytes_of(publication->target))) {
         map_put(run->arena, &commit->made_folders, bytes_of(publication->target), publication);
         return commit_gather(commit, publication, staged.location) &&
                commit_move(commit, &staged, publication->target);
@@ -201,7 +216,7 @@ static bool plan_publication(Commit *commit, const Publication *publication) {
         return true;
     FileEntryList files = {0};
     Namer namer = {
-        .run = run, .folder = publication->target, .starts_empty = publication->overwrites};
+        .run = run, .folder = publication->target, .starts_empty = publication->overwrites || (!target.location && fs_holds_objects(publication->target))};
     return fs_list(&run->context, staged.location, run->arena, &files, run->error) &&
            move_files(commit, files, &namer) && move_files(commit, publication->taken, &namer);
 }

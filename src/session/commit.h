@@ -60,7 +60,7 @@ MUST_CHECK bool commit_remove_file(Commit *commit, const FileEntry *file, bool p
 MUST_CHECK bool commit_replace_folder(Commit *commit, const Publication *publication,
                                       const FileEntry *target, bool *is_swapped);
 // Moves a renamed entry's folder and sets `location` to `wanted`, unless the folder has to stay:
-// it holds another entry's files, or is a link, or is on another volume.
+// it holds another entry's files, or is a link, or is on another volume or in an object store.
 MUST_CHECK bool commit_rename_folder(Commit *commit, const char **location, const char *wanted);
 // The entries, other than dropped ones, that are at the folder and that are strictly inside it.
 MUST_CHECK bool commit_list_occupants(Commit *commit, const char *folder, OccupantList *sharers,

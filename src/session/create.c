@@ -157,7 +157,7 @@ static bool define_storage(Run *run, const Statement *statement, const Database 
                error_at(run->error, statement->storage.handler.position);
     }
     if (statement->location.text)
-        storage->location = location_of(run, statement->location, ACCESS_READ_PATH);
+        storage->location = location_of(run, statement->location, false, ACCESS_READ_PATH);
     else if (statement->is_temporary)
         storage->location =
             arena_format(run->arena, "%s/%016" PRIx64, run->session->warehouse->temporary_folder,

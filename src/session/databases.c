@@ -39,7 +39,7 @@ bool run_create_database(Run *run, const Statement *statement) {
         ARENA_MAKE(run->arena, Database, .name = name.text, .comment = statement->comment,
                    .owner = run->session->user, .properties = statement->properties,
                    .location = statement->location.text
-                                   ? location_of(run, statement->location, ACCESS_WRITE_PATH)
+                                   ? location_of(run, statement->location, false, ACCESS_WRITE_PATH)
                                    : fs_join(run->arena, run->session->warehouse->root, folder));
     return database->location && store_database(run, NULL, database);
 }
@@ -57,7 +57,7 @@ bool run_alter_database(Run *run, const Statement *statement) {
     if (statement->name.text)
         after->owner = statement->name.text;
     if (statement->location.text)
-        after->location = location_of(run, statement->location, ACCESS_WRITE_PATH);
+        after->location = location_of(run, statement->location, false, ACCESS_WRITE_PATH);
     return after->location && store_database(run, before, after);
 }
 

@@ -38,8 +38,8 @@ const char *default_location(Run *run, const Database *database, const char *tab
     return fs_join(run->arena, database->location, folder_name(run->arena, table_name));
 }
 
-const char *location_of(Run *run, Mention location, Access access) {
-    const char *normal = fs_normalize(location.text, run->arena, run->error);
+const char *location_of(Run *run, Mention location, bool is_local, Access access) {
+    const char *normal = is_local ? fs_normalize(location.text, run->arena, run->error) : fs_locate(&run->context, location.text, run->arena, run->error);
     if (normal && context_allows(&run->context, access, normal, run->error))
         return normal;
     error_at(run->error, location.position);

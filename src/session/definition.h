@@ -11,7 +11,7 @@ MUST_CHECK bool check_name(Run *run, const char *what, const char *name, size_t 
 const char *folder_name(Arena *arena, const char *name);
 const char *default_location(Run *run, const Database *database, const char *table_name);
 // A location that the statement names, in its normal form.
-const char *location_of(Run *run, Mention location, Access access);
+const char *location_of(Run *run, Mention location, bool is_local, Access access);
 
 // A copy whose columns and properties can be changed.
 Table *table_copy(Run *run, const Table *table);

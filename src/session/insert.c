@@ -147,7 +147,7 @@ static bool check_directory(Commit *commit, const char *folder) {
 static bool analyze_directory_insert(Commit *commit, const InsertSyntax *insert, Writing *writing) {
     Run *run = commit->run;
     TableSource tables = run_table_source(run);
-    const char *location = location_of(run, insert->directory, ACCESS_WRITE_PATH);
+    const char *location = location_of(run, insert->directory, insert->is_local, ACCESS_WRITE_PATH);
     if (!location || !check_directory(commit, location))
         return error_at(run->error, insert->directory.position);
     if (insert->storage.handler.text)

@@ -1,7 +1,9 @@
 #include "session/journal.h"
 
+#include "base/resources.h"
 #include "catalog/record.h"
 #include "fs/fs.h"
+#include "session/object_steps.h"
 #include "session/warehouse.h"
 
 static Bytes encode(Run *run, const Journal *journal) {
@@ -86,7 +88,7 @@ static bool exchange(const Context *context, const Step *step, Error *error) {
 static bool make_step(const Context *context, const Step *step, Error *error) {
     if (step->kind == STEP_MAKE_FOLDER)
         return fs_make_folders(context, step->to, error);
-    return step->kind == STEP_MOVE ? fs_rename(context, step->from, step->to, error)
+    return step->kind == STEP_MOVE ? fs_holds_objects(step->to) || fs_rename(context, step->from, step->to, error)
                                    : exchange(context, step, error);
 }
 
@@ -99,13 +101,17 @@ static bool undo_step(Run *run, const Step *step, Error *error) {
         fs_remove_empty_folder(context, step->to);
         return true;
     }
-    if (!step->identity) {
+    if (fs_holds_objects(step->to))
+ return true;
+ if (!step->identity) {
         (void)!fs_rename(context, step->to, step->from, &(Error){0});
         return true;
     }
-    // A name that cannot even be looked at is one that the step could not move anything to.
-    if (!fs_status(context, step->to, &moved, &(Error){0}) || !moved.location ||
-        moved.identity != step->identity)
+    // A local name that cannot even be looked at is one that the step could not move anything to. A
+    // server may only be out of reach.
+    if (!fs_status(context, step->to, &moved, error))
+        return !fs_is_remote(step->to);
+    if (!moved.location || moved.identity != step->identity)
         return true;
     if (!fs_status(context, step->from, &left, error))
         return false;
@@ -127,7 +133,9 @@ static bool undo_changes(Run *run, Catalog *catalog, CatalogChangeList changes, 
 
 static bool undo(Run *run, const Journal *journal, Error *error) {
     const Warehouse *warehouse = run->session->warehouse;
-    for (size_t i = journal->steps.count; i-- > 0;)
+    if (!object_steps_undo(run, journal, error))
+ return false;
+ for (size_t i = journal->steps.count; i-- > 0;)
         if (!undo_step(run, &journal->steps.items[i], error))
             return false;
     return sync_steps(run, journal, error) &&
@@ -144,7 +152,7 @@ static bool make_all(Run *run, const Journal *journal) {
     FOR_EACH (step, journal->steps)
         if (!make_step(&run->context, step, run->error))
             return false;
-    return sync_steps(run, journal, run->error) &&
+    return object_steps_make(run, journal) && sync_steps(run, journal, run->error) &&
            apply_changes(run, warehouse->temporary_catalog, journal->temporary_changes) &&
            apply_changes(run, warehouse->catalog, journal->changes);
 }
@@ -153,7 +161,7 @@ static bool make_all(Run *run, const Journal *journal) {
 static bool needs_record(const Journal *journal) {
     size_t count = journal->changes.count;
     FOR_EACH (step, journal->steps)
-        count += step->kind != STEP_MAKE_FOLDER;
+        count += step->kind == STEP_MAKE_FOLDER ? 0 : 1 + fs_holds_objects(step->to);
     return count > 1;
 }
 
@@ -163,7 +171,10 @@ bool journal_apply(Run *run, const Journal *journal) {
         (!is_recorded || erase(run, run->error)))
         return true;
     // If this fails too, the journal stays, and the next statement tries again.
+    Context cancellable = run->context;
+    run->context = *context_without_cancellation(&cancellable, run->arena);
     run->has_unfinished_commit = !undo(run, journal, &(Error){0});
+    run->context = cancellable;
     return false;
 }
 

@@ -15,7 +15,7 @@ static bool add_source(Run *run, const FileEntry *entry, FileEntryList *files) {
 }
 
 static bool list_sources(Run *run, const Statement *statement, FileEntryList *files) {
-    const char *pattern = location_of(run, statement->location,
+    const char *pattern = location_of(run, statement->location, statement->is_local,
                                       statement->is_local ? ACCESS_READ_PATH : ACCESS_WRITE_PATH);
     FileEntryList matches = {0};
     if (!pattern || !fs_glob(&run->context, pattern, run->arena, &matches, run->error))

@@ -142,7 +142,7 @@ bool commit_replace_folder(Commit *commit, const Publication *publication, const
         return false;
     Clearing clearing = start_clearing(commit, target->location, tenants);
     clearing.keeps_hidden = true;
-    *is_swapped = is_movable(&clearing, target, entries) &&
+    *is_swapped = !fs_holds_objects(target->location) && is_movable(&clearing, target, entries) &&
                   fs_is_writable(&run->context, target->location) &&
                   fs_copy_permissions(&run->context, target->location, publication->staged);
     return *is_swapped ? swap(commit, publication, target, trash)
@@ -218,7 +218,7 @@ bool commit_rename_folder(Commit *commit, const char **location, const char *wan
         !nearest_existing(run, wanted, &nearest) ||
         !commit_list_occupants(commit, *location, &(OccupantList){0}, &tenants))
         return false;
-    if (folder.location && (tenants.count || folder.is_link || folder.volume != nearest.volume))
+    if (folder.location && (tenants.count || fs_holds_objects(wanted) || folder.is_link || folder.volume != nearest.volume))
         return true;
     if (text_equal(nearest.location, wanted) && !fs_remove_empty_folder(&run->context, wanted))
         return error_set(run->error, "cannot move the files to %s, which is already there", wanted);

@@ -54,7 +54,9 @@ static const Setting settings[] = {
     NUMBER("osmia.hbase.bytes.per.second", NULL, 0, INT64_MAX),
     NUMBER("osmia.hbase.scanners.per.server", NULL, 1, INT32_MAX),
     BOOLEAN("hive.hbase.wal.enabled", "true"),
-    NUMBER("fs.trash.interval", "1440", 0, INT32_MAX),
+    NUMBER("osmia.fs.retry.seconds", "60", 0, INT32_MAX),
+ CHOICE("fs.defaultFS", "file:///", NULL),
+ NUMBER("fs.trash.interval", "1440", 0, INT32_MAX),
     {.key = WAREHOUSE_SETTING, .kind = SETTING_WAREHOUSE},
     {.key = "hive.local.time.zone", .kind = SETTING_ZONE, .fallback = "LOCAL"},
     {.key = "hive.default.fileformat", .kind = SETTING_FORMAT, .fallback = "TextFile"},
@@ -83,8 +85,7 @@ static const Setting settings[] = {
     BOOLEAN("hive.metastore.disallow.incompatible.col.type.changes", "true"),
     CHOICE("hive.msck.path.validation", "throw", "throw,skip,ignore"),
 
-    {.key = "fs.defaultFS", .kind = SETTING_FIXED, .fallback = "file:///", .choices = "file:/"},
-    {.key = "fs.default.name", .kind = SETTING_FIXED, .fallback = "file:///", .choices = "file:/"},
+    
     {.key = "hive.default.fileformat.managed",
      .kind = SETTING_FIXED,
      .fallback = "none",

@@ -24,6 +24,10 @@ static bool add_default_database(Run *run, const Warehouse *warehouse) {
 static bool make_folders(Run *run, Warehouse *warehouse, Arena *arena) {
     const char *root =
         fs_normalize(setting_text(run->session, WAREHOUSE_SETTING), run->arena, run->error);
+    if (root && fs_is_remote(root)) {
+        error_format(run->error, "%s must be a local folder, since it holds the catalog", WAREHOUSE_SETTING);
+        return error_hint(run->error, "give a database that LOCATION instead, and its tables go there.");
+    }
     if (!root || !fs_make_folders(&run->context, root, run->error))
         return false;
     warehouse->root = fs_resolve(root, arena);

@@ -1,5 +1,6 @@
 #include "session/workspace.h"
 
+#include "base/resources.h"
 #include "session/settings.h"
 #include "session/warehouse.h"
 
@@ -36,8 +37,8 @@ static const char *hour_name(Arena *arena, int64_t epoch_ms) {
 }
 
 static void tidy_area(const Workspace *workspace, const Area *area) {
-    const Context *context = &workspace->run->context;
     Arena *arena = arena_create();
+    const Context *context = context_without_cancellation(&workspace->run->context, arena);
     (void)!fs_remove(context, fs_join(arena, area->staging, workspace->name), &(Error){0});
     bool is_nearby = area != workspace->areas.items;
     if (area->own_trash && fs_remove_empty_folder(context, area->own_trash) && is_nearby &&

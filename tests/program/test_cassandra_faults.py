@@ -89,21 +89,20 @@ def pair(*words):
     return testbed("run", "cassandra-pair", *words, stdin=subprocess.DEVNULL).strip()
 
 
-def run_around(osmia, statement, event):
-    """The statement's script stops after some rows, until the event has happened."""
-    paused, resumed = osmia.folder / "paused", osmia.folder / "resumed"
-    for marker in (paused, resumed):
-        marker.unlink(missing_ok=True)
-    script = f'{{ print }} NR == 20000 {{ system("touch {paused}; until [ -e {resumed} ]; do sleep 0.05; done") }}'
-    osmia.write("pause.awk", script)
-    process = osmia.start("-S", "-e", f"SET osmia.threads=1; {statement}")
-    while not paused.exists() and process.poll() is None:
-        time.sleep(0.02)
-    event()
-    resumed.touch()
-    output, errors = process.communicate(timeout=180)
-    assert (process.returncode, errors) == (0, ""), errors
-    return output.splitlines()
+def run_around(osmia, statements, event):
+    """Each statement's script stops after some rows, until the event has happened."""
+    wait = 'system("mktemp paused/XXXX >/dev/null; until [ -e resumed ]; do sleep 0.05; done")'
+    osmia.write("pause.awk", f"{{ print }} NR == 10000 {{ {wait} }}")
+    (osmia.folder / "paused").mkdir()
+    processes = [osmia.start("-S", "-e", f"SET osmia.threads=1; {sql}") for sql in statements]
+    try:
+        while len(osmia.files("paused")) < len(processes):
+            assert all(process.poll() is None for process in processes)
+            time.sleep(0.02)
+        event()
+    finally:
+        osmia.write("resumed", "")
+    return [process.communicate(timeout=180) for process in processes]
 
 
 @pytest.mark.needs("cassandra-pair")
@@ -120,16 +119,16 @@ def test_passwords_tls_failover_and_restart(osmia):
     ):
         message = osmia.error(cassandra_ddl("t", "k int", stored, **options))
         assert cause in message and "not-that" not in message
-    osmia.rows(cassandra_ddl("t", "k int, v string", stored, **secure) + cassandra_ddl("any_node", "", stored, **{**secure, "consistency_level": "ONE"}))
+    osmia.rows(f"""{cassandra_ddl("full_table", "k int, v string", stored, **secure)}
+        {cassandra_ddl("any_node", "", stored, **{**secure, "consistency_level": "ONE"})}
+        {cassandra_ddl("t", "k int, v string", new_name(), **secure)}
+        INSERT INTO full_table SELECT n, 'x' FROM {numbers(30000)}""")
 
     def restart():
         pair("kill", "3")
         pair("start", "3")
 
-    paused = "SELECT TRANSFORM (n, repeat('x', 30)) USING 'awk -f pause.awk' AS (k int, v string) FROM"
-    run_around(osmia, f"INSERT INTO t {paused} {numbers(40000)}", restart)
-    scan = f"SELECT count(*), count(DISTINCT k), sum(k) FROM ({paused} (SELECT k AS n FROM {{}}) keys) copied"
-    expected = ["40000\t40000\t799980000"]
-    assert run_around(osmia, scan.format("any_node"), lambda: pair("kill", "3")) == expected
-    assert run_around(osmia, scan.format("any_node"), lambda: pair("start", "3")) == expected
-    assert osmia.rows(TOTALS.replace("FROM t", "FROM any_node")) == expected
+    paused = "SELECT TRANSFORM (n, repeat('x', 60)) USING 'awk -f pause.awk' AS (k int, v string) FROM"
+    scan = TOTALS.replace("FROM t", f"FROM ({paused} (SELECT k AS n FROM {{}}) keys) copied")
+    statements = [scan.format("any_node"), scan.format("full_table"), f"INSERT INTO t {paused} {numbers(30000)}; {TOTALS}"]
+    assert run_around(osmia, statements, restart) == [("30000\t30000\t449985000\n", "")] * 3

@@ -35,6 +35,9 @@ typedef struct AwsService {
 
 AwsService *aws_service_open(const Context *context, AwsChoices choices, Arena *arena,
                              Error *error);
+bool aws_is_region(const char *name);
+// To AWS's own endpoint in that region.
+void aws_service_move(AwsService *service, const char *region);
 // Adds the headers of Signature Version 4. The request's own must be in lower case, and its query
 // in the order of its names, each with an "=".
 MUST_CHECK bool aws_sign(AwsService *service, HttpRequest *request, Arena *arena, Error *error);

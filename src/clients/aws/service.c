@@ -141,6 +141,17 @@ static const char *region_in_endpoint(Arena *arena, const char *endpoint) {
     return is_region ? arena_copy_text(arena, bytes_between(dot + 1, end)) : NULL;
 }
 
+bool aws_is_region(const char *name) {
+    return *name && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-")];
+}
+
+void aws_service_move(AwsService *service, const char *region) {
+    bool is_in_china = bytes_start_with(bytes_of(region), bytes_of("cn-"));
+    service->region = region;
+    service->signing_day[0] = '\0';
+    service->endpoint = arena_format(service->arena, "https://%s.%s.amazonaws.com%s", service->name, region, is_in_china ? ".cn" : "");
+}
+
 static bool find_region(AwsService *service, AwsChoices choices, const Profile *profile,
                         Error *error) {
     const char *region =
@@ -155,7 +166,7 @@ static bool find_region(AwsService *service, AwsChoices choices, const Profile *
         error_format(error, "no AWS region is set");
         return error_hint(error, "set AWS_REGION, or the property %s.region.", service->name);
     }
-    return (*region && !region[strspn(region, "abcdefghijklmnopqrstuvwxyz0123456789-")]) ||
+    return aws_is_region(region) ||
            error_set(error, "\"%s\" is not the name of an AWS region", region);
 }
 
@@ -171,9 +182,7 @@ AwsService *aws_service_open(const Context *context, AwsChoices choices, Arena *
     service->has_own_endpoint = service->endpoint != NULL;
     if (!find_region(service, choices, &profile, error))
         return NULL;
-    bool is_in_china = bytes_start_with(bytes_of(service->region), bytes_of("cn-"));
     if (!service->endpoint)
-        service->endpoint = arena_format(arena, "https://%s.%s.amazonaws.com%s", service->name,
-                                         service->region, is_in_china ? ".cn" : "");
+ aws_service_move(service, service->region);
     return service;
 }

@@ -19,7 +19,8 @@
     X(curl_easy_setopt)         \
     X(curl_easy_getinfo)        \
     X(curl_easy_strerror)       \
-    X(curl_easy_cleanup)        \
+    X(curl_easy_pause) \
+ X(curl_easy_cleanup)        \
     X(curl_multi_init)          \
     X(curl_multi_setopt)        \
     X(curl_multi_add_handle)    \
@@ -49,6 +50,7 @@ enum {
     SILENT_SECONDS = 120,
     KEPT_CONNECTIONS = 128,
     RECEIVE_BYTES = 128 << 10,
+ SEND_BYTES = 512 << 10,
     LONGEST_REPLY_BYTES = 256 << 20,
 };
 
@@ -147,6 +149,16 @@ static size_t receive(char *bytes, UNUSED size_t one, size_t length, void *desti
     return length;
 }
 
+static size_t supply(char *room, UNUSED size_t one, size_t length, void *source) {
+    HttpCall *call = source;
+    length = min_size(length, call->unsent.length);
+    if (!length)
+        return call->has_whole_body ? 0 : CURL_READFUNC_PAUSE;
+    memcpy(room, call->unsent.data, length);
+    call->unsent = bytes_after(call->unsent, length);
+    return length;
+}
+
 static bool find_address(const char *url, Address *address, Error *error) {
     bool is_secure = bytes_start_with(bytes_of(url), bytes_of("https://"));
     Bytes authority = url_authority(url);
@@ -187,7 +199,11 @@ static void set_request_options(Transfer *transfer, const HttpRequest *request, 
     SET(USERAGENT, "osmia/" OSMIA_VERSION);
     SET(CUSTOMREQUEST, request->method);
     SET(NOBODY, (long)text_equal(request->method, "HEAD"));
-    if (request->method[0] == 'P') {
+    if (request->streams_body) {
+        SET(UPLOAD, 1L);
+        SET(UPLOAD_BUFFERSIZE, (long)SEND_BYTES);
+        SET(READFUNCTION, supply);
+    } else if (request->method[0] == 'P') {
         SET(POSTFIELDSIZE_LARGE, (curl_off_t)request->body.length);
         SET(POSTFIELDS, request->body.length ? request->body.data : "");
     }
@@ -210,6 +226,7 @@ static bool launch(HttpClient *client, Transfer *transfer, HttpCall *call, const
     set_connection_options(transfer, &call->request);
     set_request_options(transfer, &call->request, url);
     SET(PRIVATE, transfer);
+ SET(READDATA, call);
     SET(ERRORBUFFER, transfer->message);
     SET(WRITEFUNCTION, receive);
     SET(WRITEDATA, &call->body);
@@ -218,7 +235,7 @@ static bool launch(HttpClient *client, Transfer *transfer, HttpCall *call, const
     call->body.length = call->headers.length = 0;
     call->status = 0;
     call->is_running = true;
-    call->is_hopeless = call->was_sent = false;
+    call->is_hopeless = call->was_sent = call->has_whole_body = false;
     transfer->call = call;
     curl.curl_multi_add_handle(client->multi, transfer->handle);
     return true;
@@ -318,6 +335,28 @@ bool http_finish(HttpClient *client, HttpCall *call, Error *error) {
         }
     }
     return true;
+}
+
+static void resume(HttpClient *client, HttpCall *call) {
+    if (call->is_running)
+        curl.curl_easy_pause(transfer_of(client, call)->handle, CURLPAUSE_CONT);
+}
+
+bool http_send_more(HttpClient *client, HttpCall *call, Bytes bytes, Error *error) {
+    call->unsent = bytes;
+    resume(client, call);
+    while (call->is_running && call->unsent.length) {
+        if (!http_wait(client, deadline_after(client->context, CONNECT_MS), &(HttpCall *){NULL}, error)) {
+            http_abandon(client, call);
+            return false;
+        }
+    }
+    return true;
+}
+
+void http_end_body(HttpClient *client, HttpCall *call) {
+    call->has_whole_body = true;
+    resume(client, call);
 }
 
 bool http_perform(HttpClient *client, HttpCall *call, Error *error) {

@@ -12,6 +12,7 @@ typedef struct HttpRequest {
     const char *authorities_file; // certificates to trust in place of the system's, or NULL
     bool negotiates;              // answers a challenge with the user's Kerberos ticket
     bool follows_redirect;        // once, and only if the policy allows the new address
+    bool streams_body; // of a PUT, through http_send_more
     bool is_local;                // then no proxy is used, and little time is allowed
 } HttpRequest;
 
@@ -26,6 +27,8 @@ typedef struct HttpCall {
     Error failure;
     Buffer body;
     Buffer headers;
+ Bytes unsent; // of a streamed body
+ bool has_whole_body;
 } HttpCall;
 
 // One thread uses a client at a time.
@@ -44,6 +47,9 @@ MUST_CHECK bool http_wait(HttpClient *client, Deadline deadline, HttpCall **fini
 void http_advance(HttpClient *client);
 // Waits for one call. Others that finish meanwhile are not reported by http_wait.
 MUST_CHECK bool http_finish(HttpClient *client, HttpCall *call, Error *error);
+// Waits until the bytes of a streamed body are on their way, or the call has finished.
+MUST_CHECK bool http_send_more(HttpClient *client, HttpCall *call, Bytes bytes, Error *error);
+void http_end_body(HttpClient *client, HttpCall *call);
 void http_abandon(HttpClient *client, HttpCall *call);
 // Starts a call and waits for it. It may have finished with no reply.
 MUST_CHECK bool http_perform(HttpClient *client, HttpCall *call, Error *error);
@@ -57,3 +63,5 @@ bool http_failure_may_pass(const HttpCall *call);
 Bytes url_authority(const char *url);
 // Percent-encodes all but letters, digits, "-._~" and, in a path, slashes.
 const char *url_escape(Arena *arena, Bytes text, bool is_path);
+// Undoes that, and takes "+" as a space.
+char *url_unescape(Arena *arena, const char *text);

@@ -1,5 +1,8 @@
 #include "clients/http/http.h"
 
+#include <ctype.h>
+#include <stdlib.h>
+
 Bytes url_authority(const char *url) {
     const char *slashes = strstr(url, "://");
     const char *start = slashes ? slashes + strlen("://") : url;
@@ -23,4 +26,17 @@ const char *url_escape(Arena *arena, Bytes text, bool is_path) {
     }
     *next = '\0';
     return escaped;
+}
+
+char *url_unescape(Arena *arena, const char *text) {
+    char *plain = arena_allocate_zeroed(arena, strlen(text) + 1);
+    for (char *next = plain; *text; text++) {
+        if (*text == '%' && isxdigit((uint8_t)text[1]) && isxdigit((uint8_t)text[2])) {
+            *next++ = (char)strtol((char[]){text[1], text[2], '\0'}, NULL, 16);
+            text += 2;
+        } else {
+            *next++ = (char)(*text == '+' ? ' ' : *text);
+        }
+    }
+    return plain;
 }

@@ -92,7 +92,8 @@ bool text_start_split(void *reader, const FileSplit *split, Arena *arena, Error 
     ByteStream stream;
     if (!text->file || !open_contents(text, arena, &stream, error))
         return false;
-    uint64_t start = split->start;
+    fs_expect_end(text->file, split->end);
+ uint64_t start = split->start;
     uint64_t end = split->end < split->file.size ? split->end : UINT64_MAX;
     if (text->syntax.has_quote && !quoted_split_settle(text->file, split->file.size, text->syntax,
                                                        &start, &end, arena, error))

@@ -1,7 +1,6 @@
 #include "storage/cassandra/write_plan.h"
 
-#include <ctype.h>
-#include <stdlib.h>
+#include "clients/http/http.h"
 
 typedef struct Drafter {
     const Write *write;
@@ -114,16 +113,7 @@ static void draft_cell_change(Drafter *drafter) {
 
 // Older releases of DataStax's handler took the query only as part of a URL.
 static void draft_users_own(Drafter *drafter, const char *query) {
-    bool is_escaped = !strchr(query, '?');
-    for (; *query; query++) {
-        bool is_code = is_escaped && *query == '%' && isxdigit((uint8_t)query[1]) &&
-                       isxdigit((uint8_t)query[2]);
-        int letter = is_code ? (int)strtol((char[]){query[1], query[2], '\0'}, NULL, 16)
-                     : is_escaped && *query == '+' ? ' '
-                                                   : *query;
-        buffer_append_byte(drafter->text, (char)letter);
-        query += is_code ? 2 : 0;
-    }
+    buffer_append_text(drafter->text, strchr(query, '?') ? query : url_unescape(drafter->write->arena, query));
     FOR_EACH (binding, drafter->mapping->bindings)
         add_slot(drafter, SLOT_VALUE, binding, NULL);
 }
