@@ -137,7 +137,7 @@ def test_timing_and_warnings_go_to_stderr_unless_silent(osmia):
         ("ADD JAR x.jar", "not supported"),
         ("CREATE TEMPORARY FUNCTION f AS 'F'", "CREATE TEMPORARY FUNCTION is not supported"),
         ("UPDATE t SET a = 1", "UPDATE is not supported"),
-        ("dfs -ls /data/*", "not supported"),
+        ("dfs -ls /absent/*", "there is no file"),
         (
             "CREATE TABLE t (a int) LOCATION 'ftp://host/a'",
             'the file system "ftp" is not supported',
