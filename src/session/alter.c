@@ -182,7 +182,7 @@ static bool alter_whole_table(Commit *commit, const Table *before, const Stateme
         (after->storage.location &&
          !files_derive_columns(&run->context, after, run->arena, run->error)) ||
         !alter_constraints(run, statement, after) || !table_check(run, after) ||
-        !check_compatible(run, before->storage.columns, after->storage.columns))
+        (!is_of_properties(statement) && !check_compatible(run, before->storage.columns, after->storage.columns)))
         return false;
     commit_change(commit, before, table_key(before->database, before->name), before, after);
     return !statement->cascades || cascade_columns(commit, after);
