@@ -16,3 +16,10 @@ const char *entry_location(EntryKind kind, const void *entry) {
         return ((const Table *)entry)->storage.location;
     return kind == ENTRY_PARTITION ? ((const Partition *)entry)->storage.location : NULL;
 }
+
+bool catalog_check_usable(const Catalog *catalog, const Table *table, const char *action, Error *error) {
+    if (!catalog->is_shared || !properties_flag(&table->properties, "transactional", false))
+        return true;
+    error_format(error, "cannot %s the transactional table \"%s\": only Hive knows which of its files count", action, table->name);
+    return error_hint(error, "use Hive for it, or an external table.");
+}

@@ -60,6 +60,15 @@ typedef enum LockMode {
     LOCK_EXCLUSIVE
 } LockMode;
 
+typedef LIST(EntryKey) EntryKeyList;
+
+typedef struct EntryLock {
+    EntryKey key;
+    LockMode mode;
+} EntryLock;
+
+typedef LIST(EntryLock) EntryLockList;
+
 typedef struct Catalog Catalog;
 
 // What is found lives in `arena`. Lists are in the order of their names.
@@ -70,7 +79,7 @@ struct Catalog {
     bool (*list_tables)(Catalog *catalog, const char *database, Arena *arena, TextList *names,
                         Error *error);
     bool (*list_functions)(Catalog *catalog, const char *database, Arena *arena, TextList *names, Error *error);
-    // Those whose names start with `prefix`.
+    // Those whose names start with `prefix`. With load_partitions, they have only their values.
     bool (*list_partitions)(Catalog *catalog, const Table *table, const char *prefix, Arena *arena,
                             PartitionList *partitions, Error *error);
     // The entries whose files are at or below a resolved folder, as far as the catalog can tell.
@@ -80,14 +89,32 @@ struct Catalog {
     // those before it may have been made. With `skips_unexpected` it passes over that one.
     bool (*apply)(Catalog *catalog, CatalogChangeList changes, bool skips_unexpected, Error *error);
     // Takes a lock, or with LOCK_NONE gives it back, without waiting. A lock ends with its process.
-    bool (*try_lock)(Catalog *catalog, const char *name, LockMode mode, bool *is_held,
-                     Error *error);
+    bool (*try_lock)(Catalog *catalog, const char *name, LockMode mode, bool *is_held, Error *error);
+
+    // The rest is only for a catalog that `is_shared` with Hive.
+    bool (*load_partitions)(Catalog *catalog, const Table *table, PartitionList partitions, Arena *arena, Error *error);
+    // Waits for the lock that other programs respect, on all of these at once.
+    bool (*lock_entries)(Catalog *catalog, EntryLockList locks, int64_t timeout_ms, Error *error);
+    void (*unlock_entries)(Catalog *catalog);
+    // Comes before a commit moves any file. `rewritten` are the tables and partitions whose rows change.
+    bool (*prepare)(Catalog *catalog, CatalogChangeList changes, EntryKeyList rewritten, Error *error);
+    // With its folder and its partitions, as Hive does it.
+    bool (*rename_table)(Catalog *catalog, EntryKey from, EntryKey to, Error *error);
+    bool is_shared;
+    const Context *context; // of the statement that is using it
 };
 
 // A catalog in the files "catalog.db" and "locks" of `folder`, which are made if missing. Locations
 // under `root` are kept relative to it, so a warehouse can be moved or copied. Without a folder the
 // catalog is in memory. It is closed when the arena is released.
 Catalog *sqlite_catalog_open(const char *folder, const char *root, Arena *arena, Error *error);
+
+// Hive's metastore, which is not contacted yet. `local` supplies try_lock, and `agent_prefix` is the
+// same for all who share that.
+struct MetastoreOptions;
+Catalog *metastore_catalog_open(const struct MetastoreOptions *options, Catalog *local, const char *agent_prefix, Arena *arena);
+// Fails for one of Hive's transactional tables. `action` is like "write to".
+MUST_CHECK bool catalog_check_usable(const Catalog *catalog, const Table *table, const char *action, Error *error);
 
 static inline EntryKey database_key(const char *database) {
     return (EntryKey){ENTRY_DATABASE, database, "", ""};

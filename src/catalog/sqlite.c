@@ -323,7 +323,7 @@ Catalog *sqlite_catalog_open(const char *folder, const char *root, Arena *arena,
     SqliteCatalog *catalog =
         ARENA_MAKE(arena, SqliteCatalog,
                    .methods = {find, list_databases, list_tables, list_functions, list_partitions, list_occupants,
-                               apply, try_lock},
+                               apply, .try_lock = try_lock},
                    .path = ":memory:", .root = root, .locks = -1);
     arena_on_release(arena, close_catalog, catalog);
     bool opened = (!folder || make_files(catalog, folder, arena, error)) &&

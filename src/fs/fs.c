@@ -64,9 +64,9 @@ const char *fs_locate(const Context *context, const char *location, Arena *arena
     if (!*location || !takes_base || !fs_is_remote(base))
         return fs_normalize(location, arena, error);
     const char *path = location_path(location);
-    const char *user = getenv("HADOOP_USER_NAME");
+    
     if (*path != '/')
-        path = arena_format(arena, "/user/%s/%s", user && *user ? user : context->moment.user, path);
+        path = arena_format(arena, "/user/%s/%s", context->moment.user, path);
     return fs_normalize(arena_format(arena, "%.*s%s", BYTES_FORMAT(bytes_between(base, location_path(base))), path), arena, error);
 }
 

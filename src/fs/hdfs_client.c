@@ -158,10 +158,10 @@ static void ask_range(RemoteCall *call, const FileEntry *file, uint64_t offset, 
 }
 
 Hdfs *hdfs_open(const Context *context, const char *location, Arena *arena, Error *error) {
-    const char *user = getenv("HADOOP_USER_NAME");
+    
     const char *name = arena_format(arena, "hdfs %.*s", BYTES_FORMAT(location_authority(location)));
     Hdfs *hdfs = ARENA_MAKE(arena, Hdfs, {context, arena, address, judge, .ask_range = ask_range},
-                            .user = url_escape(arena, bytes_of(user && *user ? user : context->moment.user), false),
+                            .user = url_escape(arena, bytes_of(context->moment.user), false),
                             .cluster = context_resource(context, name, create_cluster), .parser = json_parser_create(arena));
     if (!remote_open(&hdfs->remote, location, error) || !find_name_nodes(hdfs, location, error))
         return NULL;

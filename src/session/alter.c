@@ -261,8 +261,10 @@ bool run_rename_table(Run *run, const Statement *statement) {
         error_format(run->error, "table \"%s\" already exists", name.name);
         return error_at(run->error, name.position);
     }
-    Table *after = table_copy(run, before);
-    after->database = name.database;
+    Catalog *catalog = table_catalog(run, before);
+ if (catalog && catalog->is_shared)
+ return catalog_check_usable(catalog, before, "rename", run->error) && catalog->rename_table(catalog, table_key(before->database, before->name), table_key(name.database, name.name), run->error);
+ Table *after = table_copy(run, before); after->database = name.database;
     after->name = name.name;
     Commit *commit = commit_create(run);
     return commit && commit_begin(commit) && rename_table(commit, before, after, database) &&

@@ -169,6 +169,19 @@ static bool analyze_change(Run *run, const Statement *statement, Changing *chang
            place_assignments(changing) && add_writings(changing, has_matches);
 }
 
+// A partition may lose rows and gain no file.
+static bool note_rewritten_partitions(Changing *changing, const Map *folders) {
+    Run *run = changing->run;
+    const Table *table = changing->change.table;
+    PartitionList partitions = {0};
+    if (folders->count && run->session->warehouse->catalog->is_shared && !partitions_list(run, table, &partitions))
+        return false;
+    FOR_EACH (partition, partitions)
+        if (map_get(folders, bytes_of(partition->storage.location)))
+            commit_rewrite(changing->commit, table, partition->values);
+    return true;
+}
+
 static bool remove_rewritten_files(Changing *changing) {
     Run *run = changing->run;
     const Table *table = changing->change.table;
@@ -180,17 +193,17 @@ static bool remove_rewritten_files(Changing *changing) {
         return error_hint(
             run->error, "change the column to STRING, or accept the NULLs with INSERT OVERWRITE.");
     }
-    FOR_EACH (name, changing->files) {
-        FileEntry file;
+    Map folders = {0};
+ FOR_EACH (name, changing->files) { FileEntry file;
         const char *location = fs_normalize(*name, run->arena, run->error);
         if (!location || !fs_status(&run->context, location, &file, run->error))
             return false;
         if (!file.location)
             return error_set(run->error, "%s was removed while the statement ran", location);
-        if (!commit_remove_file(changing->commit, &file, table_purges(table)))
-            return false;
-    }
-    return true;
+        if (!commit_remove_file(changing->commit, &file, table_purges(table))) return false;
+ for (const char *above = location; above; above = fs_parent(run->arena, above))
+ map_put(run->arena, &folders, bytes_of(above), above);
+ } return note_rewritten_partitions(changing, &folders);
 }
 
 bool run_change(Run *run, const Statement *statement) {

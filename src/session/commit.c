@@ -3,6 +3,7 @@
 
 #include "catalog/record.h"
 #include "session/definition.h"
+#include "session/warehouse.h"
 
 Commit *commit_create(Run *run) {
     Workspace *workspace = workspace_create(run);
@@ -232,7 +233,10 @@ bool commit_finish(Commit *commit) {
         if (!context_continues(&run->context, run->error) ||
             !fs_sync_folder(&run->context, *folder, run->error))
             return false;
-    if (!context_continues(&run->context, run->error) || !journal_apply(run, &commit->journal))
+    Catalog *catalog = run->session->warehouse->catalog;
+ if (catalog->is_shared && !catalog->prepare(catalog, commit->journal.changes, commit->rewritten, run->error))
+ return false;
+ if (!context_continues(&run->context, run->error) || !journal_apply(run, &commit->journal))
         return false;
     FOR_EACH (folder, commit->emptied_folders)
         fs_remove_empty_folder(&run->context, *folder);

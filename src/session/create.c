@@ -2,6 +2,7 @@
 #include "base/resources.h"
 #include "session/constraints.h"
 #include "session/statements.h"
+#include "session/view_text.h"
 #include "session/writing.h"
 #include "storage/files/files.h"
 
@@ -282,7 +283,9 @@ static bool check_view_sources(Run *run, const Table *view) {
 }
 
 static bool define_view(Run *run, const Statement *statement, Table *view) {
-    TableSource tables = run_table_source(run);
+ IndexList unqualified = {0};
+ TableSource tables = run_table_source(run);
+ tables.unqualified = &unqualified;
     const Query *query =
         analyze_query(&run->context, &tables, statement->query, NULL, run->arena, run->error);
     if (!query || !check_view_sources(run, view))
@@ -301,7 +304,9 @@ static bool define_view(Run *run, const Statement *statement, Table *view) {
     if (strlen(view->view_text) != statement->query_text.length)
         return error_set(run->error,
                          "the query of a view cannot hold a NUL byte; write it as \\000");
-    return table_check(run, view);
+    if (run->session->warehouse->catalog->is_shared)
+ view->view_text = view_text_for_hive(run, statement->query_text, unqualified, fields, view);
+ return table_check(run, view);
 }
 
 bool run_create_view(Run *run, const Statement *statement) {

@@ -19,6 +19,13 @@ static bool store_database(Run *run, const Database *before, const Database *aft
     return commit_make_folder(commit, after->location) && commit_finish(commit);
 }
 
+// The default database of Hive's metastore is at the root of its warehouse.
+static const char *usual_location(Run *run, const char *name) {
+    const Warehouse *warehouse = run->session->warehouse;
+    const Database *root = warehouse->catalog->is_shared ? database_find(run, (Mention){"default", SIZE_MAX}) : &(Database){.location = warehouse->root};
+    return root ? fs_join(run->arena, root->location, arena_format(run->arena, "%s.db", folder_name(run->arena, name))) : NULL;
+}
+
 bool run_create_database(Run *run, const Statement *statement) {
     Mention name = statement->database;
     const Database *existing;
@@ -34,13 +41,13 @@ bool run_create_database(Run *run, const Statement *statement) {
         error_format(run->error, "database \"%s\" already exists", name.text);
         return error_at(run->error, name.position);
     }
-    const char *folder = arena_format(run->arena, "%s.db", folder_name(run->arena, name.text));
+    
     Database *database =
         ARENA_MAKE(run->arena, Database, .name = name.text, .comment = statement->comment,
                    .owner = run->session->user, .properties = statement->properties,
                    .location = statement->location.text
                                    ? location_of(run, statement->location, false, ACCESS_WRITE_PATH)
-                                   : fs_join(run->arena, run->session->warehouse->root, folder));
+                                   : usual_location(run, name.text));
     return database->location && store_database(run, NULL, database);
 }
 

@@ -70,7 +70,8 @@ bool run_drop_table(Run *run, const Statement *statement) {
            commit_finish(commit);
 }
 
-static bool commit_empty_folder(Commit *commit, const Table *table, const char *location) {
+static bool commit_empty_folder(Commit *commit, const Table *table, TextList values, const char *location) {
+ commit_rewrite(commit, table, values);
     Publication nothing = {.staged = workspace_stage(commit->workspace, location),
                            .target = location,
                            .overwrites = true,
@@ -99,10 +100,10 @@ bool run_truncate(Run *run, const Statement *statement) {
     Commit *commit = commit_create(run);
     if (!commit || !commit_begin(commit) ||
         (!table->partition_columns.count &&
-         !commit_empty_folder(commit, table, table->storage.location)))
+         !commit_empty_folder(commit, table, (TextList){0}, table->storage.location)))
         return false;
     FOR_EACH (partition, partitions)
-        if (!commit_empty_folder(commit, table, partition->storage.location))
+        if (!commit_empty_folder(commit, table, partition->values, partition->storage.location))
             return false;
     return commit_finish(commit);
 }

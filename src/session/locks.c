@@ -83,15 +83,19 @@ void locks_release(Run *run) {
     snapshot_release(run);
     FOR_EACH (name, run->locks)
         unlock(run->session->warehouse->catalog, *name);
-    run->locks.count = 0;
+    if (run->locks.count && run->session->warehouse->catalog->is_shared)
+ run->session->warehouse->catalog->unlock_entries(run->session->warehouse->catalog);
+ run->locks.count = 0;
+}
+
+static Lock lock_of(Run *run, EntryKey key, LockMode mode) {
+    return (Lock){entry_describe(run->arena, key), mode, key};
 }
 
 void locks_add_table(Run *run, LockList *locks, TableName name, LockMode mode) {
     name = table_name_in_full(run, name);
-    LIST_PUSH(run->arena, *locks,
-              {entry_describe(run->arena, database_key(name.database)), LOCK_SHARED});
-    LIST_PUSH(run->arena, *locks,
-              {entry_describe(run->arena, table_key(name.database, name.name)), mode});
+    LIST_PUSH(run->arena, *locks, lock_of(run, database_key(name.database), LOCK_SHARED));
+    LIST_PUSH(run->arena, *locks, lock_of(run, table_key(name.database, name.name), mode));
 }
 
 // By name, and the stronger mode first.
@@ -109,14 +113,16 @@ bool locks_take(Run *run, LockList locks) {
     if (!warehouse_open(run))
         return false;
     qsort(locks.items, locks.count, sizeof(Lock), compare_locks);
-    FOR_EACH (lock, locks) {
+    EntryLockList entries = {0};
+ FOR_EACH (lock, locks) {
         if (run->locks.count && text_equal(LIST_LAST(run->locks), lock->name))
             continue;
         if (!wait_for(run, lock->name, lock->mode))
             return false;
         LIST_PUSH(run->arena, run->locks, lock->name);
-    }
-    return true;
+ LIST_PUSH(run->arena, entries, {lock->key, lock->mode}); }
+ Catalog *catalog = run->session->warehouse->catalog;
+ return !catalog->is_shared || catalog->lock_entries(catalog, entries, 1000 * setting_number(run->session, "osmia.lock.timeout.seconds"), run->error);
 }
 
 bool lock_table(Run *run, TableName name, LockMode mode) {
@@ -126,7 +132,7 @@ bool lock_table(Run *run, TableName name, LockMode mode) {
 }
 
 bool lock_database(Run *run, const char *name) {
-    Lock lock = {entry_describe(run->arena, database_key(name)), LOCK_EXCLUSIVE};
+    Lock lock = lock_of(run, database_key(name), LOCK_EXCLUSIVE);
     return locks_take(run, (LockList){&lock, 1, 1});
 }
 

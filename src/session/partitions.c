@@ -129,7 +129,7 @@ static bool list_with_prefix(Run *run, const Table *table, const char *prefix,
 }
 
 bool partitions_list(Run *run, const Table *table, PartitionList *partitions) {
-    return list_with_prefix(run, table, "", partitions);
+    return list_with_prefix(run, table, "", partitions) && partitions_load(run, table, *partitions);
 }
 
 static bool meets(const char *comparison, const Column *values, size_t row, const Column *wanted) {
@@ -160,7 +160,7 @@ static bool find_prefix(Run *run, const Table *table, const PartitionSyntax *syn
     return true;
 }
 
-bool partitions_select(Run *run, const Table *table, const PartitionSyntax *syntax,
+bool partitions_select_values(Run *run, const Table *table, const PartitionSyntax *syntax,
                        PartitionList *selected) {
     const char *prefix;
     *selected = (PartitionList){0};
@@ -183,6 +183,16 @@ bool partitions_select(Run *run, const Table *table, const PartitionSyntax *synt
                 selected->items[selected->count++] = selected->items[row];
     }
     return true;
+}
+
+bool partitions_select(Run *run, const Table *table, const PartitionSyntax *syntax, PartitionList *selected) {
+    return partitions_select_values(run, table, syntax, selected) && partitions_load(run, table, *selected);
+}
+
+void commit_rewrite(Commit *commit, const Table *table, TextList values) {
+    Run *run = commit->run;
+    if (!table_is_temporary(table))
+        LIST_PUSH(run->arena, commit->rewritten, values.count ? key_of(run, table, values) : table_key(table->database, table->name));
 }
 
 Partition *partition_create(Run *run, const Table *table, TextList values) {

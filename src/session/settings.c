@@ -20,7 +20,8 @@ typedef enum SettingKind {
     SETTING_ZONE,
     SETTING_FORMAT,
     SETTING_WAREHOUSE,
-    SETTING_FIXED, // changes results in Hive, and only the default, or one of `choices`, is
+ SETTING_METASTORE,
+ SETTING_FIXED, // changes results in Hive, and only the default, or one of `choices`, is
                    // implemented
 } SettingKind;
 
@@ -57,7 +58,8 @@ static const Setting settings[] = {
     NUMBER("osmia.fs.retry.seconds", "60", 0, INT32_MAX),
  CHOICE("fs.defaultFS", "file:///", NULL),
  NUMBER("fs.trash.interval", "1440", 0, INT32_MAX),
-    {.key = WAREHOUSE_SETTING, .kind = SETTING_WAREHOUSE},
+    {.key = "hive.metastore.uris", .kind = SETTING_METASTORE},
+ {.key = WAREHOUSE_SETTING, .kind = SETTING_WAREHOUSE},
     {.key = "hive.local.time.zone", .kind = SETTING_ZONE, .fallback = "LOCAL"},
     {.key = "hive.default.fileformat", .kind = SETTING_FORMAT, .fallback = "TextFile"},
     BOOLEAN("hive.cli.errors.ignore", "false"),
@@ -105,7 +107,7 @@ static const Setting settings[] = {
     FIXED("hive.hbase.generatehfiles", "false"),
     FIXED("hive.hbase.snapshot.name", ""),
 
-    FIXED("hive.metastore.uris", ""),
+    
     FIXED("hive.test.currenttimestamp", ""),
     FIXED("hive.test.mode", "false"),
     FIXED("mapreduce.input.linerecordreader.line.maxlength", "2147483647"),
@@ -211,7 +213,10 @@ static bool check_value(Run *run, const Setting *setting, const char *value) {
                          setting->key, value);
     case SETTING_FORMAT:
         return files_set_format(&run->context, value, &(Storage){0}, run->error);
-    case SETTING_WAREHOUSE:
+    case SETTING_METASTORE:
+ return !run->session->warehouse || text_equal(value, properties_get(&run->session->settings, setting->key, "")) ||
+ error_set(run->error, "%s must be set before the first statement that uses the catalog", setting->key);
+ case SETTING_WAREHOUSE:
         return check_warehouse(run, value);
     default:
         return check_fixed(setting, value, run->error);

@@ -95,7 +95,7 @@ bool run_show_partitions(Run *run, const Statement *statement) {
         error_format(run->error, "table \"%s\" is not partitioned", table->name);
         return error_at(run->error, statement->table.position);
     }
-    if (!partitions_select(run, table, &statement->partition, &partitions))
+    if (!partitions_select_values(run, table, &statement->partition, &partitions))
         return false;
     result_begin(run, "partition");
     FOR_EACH (partition, partitions)

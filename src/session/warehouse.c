@@ -2,10 +2,13 @@
 #include "session/warehouse.h"
 
 #include "base/suggest.h"
+#include "clients/metastore/client.h"
 #include "fs/fs.h"
+#include "session/definition.h"
 #include "session/settings.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 
 static bool add_default_database(Run *run, const Warehouse *warehouse) {
@@ -21,7 +24,7 @@ static bool add_default_database(Run *run, const Warehouse *warehouse) {
 }
 
 // The state folder holds the catalog and the trash, so it is its owner's alone.
-static bool make_folders(Run *run, Warehouse *warehouse, Arena *arena) {
+static bool make_folders(Run *run, Warehouse *warehouse, const char *state_name, Arena *arena) {
     const char *root =
         fs_normalize(setting_text(run->session, WAREHOUSE_SETTING), run->arena, run->error);
     if (root && fs_is_remote(root)) {
@@ -31,7 +34,7 @@ static bool make_folders(Run *run, Warehouse *warehouse, Arena *arena) {
     if (!root || !fs_make_folders(&run->context, root, run->error))
         return false;
     warehouse->root = fs_resolve(root, arena);
-    warehouse->state_folder = fs_join(arena, warehouse->root, ".osmia");
+    warehouse->state_folder = fs_join(arena, warehouse->root, state_name);
     warehouse->staging_folder = fs_join(arena, warehouse->state_folder, "staging");
     warehouse->trash_folder = fs_join(arena, warehouse->state_folder, "trash");
     warehouse->journal = fs_join(arena, warehouse->state_folder, "journal");
@@ -48,13 +51,31 @@ static void destroy_arena(void *arena) {
     arena_destroy(arena);
 }
 
+// A journal must be undone in the catalog that it was written for, so each has its own folder. The
+// first address stands for a metastore, in whichever order they are listed.
+static const char *state_name(const MetastoreOptions *options, Arena *arena) {
+    TextList names = {0};
+    FOR_EACH (address, options->addresses)
+        LIST_PUSH(arena, names, arena_format(arena, ".osmia-%s", folder_name(arena, arena_format(arena, "%s_%d", ADDRESS_FORMAT(*address)))));
+    texts_sort_unique(&names);
+    return names.count ? names.items[0] : ".osmia";
+}
+
+static bool open_catalog(Run *run, Warehouse *warehouse, Arena *arena) {
+    MetastoreOptions *options = ARENA_NEW(arena, MetastoreOptions);
+    if (!metastore_options_read(&run->context, options, arena, run->error) || !make_folders(run, warehouse, state_name(options, arena), arena))
+        return false;
+    warehouse->catalog = sqlite_catalog_open(warehouse->state_folder, warehouse->root, arena, run->error);
+    if (!warehouse->catalog || !options->addresses.count)
+        return warehouse->catalog && add_default_database(run, warehouse);
+    warehouse->catalog = metastore_catalog_open(options, warehouse->catalog, arena_format(arena, "osmia-%016" PRIx64 "-", warehouse->identity), arena);
+    return true;
+}
+
 static bool open_once(Run *run) {
     Arena *arena = arena_create();
     Warehouse *warehouse = ARENA_NEW(arena, Warehouse);
-    if (make_folders(run, warehouse, arena))
-        warehouse->catalog =
-            sqlite_catalog_open(warehouse->state_folder, warehouse->root, arena, run->error);
-    if (!warehouse->catalog || !add_default_database(run, warehouse)) {
+    if (!open_catalog(run, warehouse, arena)) {
         arena_destroy(arena);
         return error_prefix(run->error, "cannot open the warehouse");
     }
@@ -66,7 +87,8 @@ static bool open_once(Run *run) {
 Warehouse *warehouse_open(Run *run) {
     if (!run->session->warehouse && !open_once(run))
         return NULL;
-    run->context.trash_folder = run->session->warehouse->trash_folder;
+    run->session->warehouse->catalog->context = &run->context;
+ run->context.trash_folder = run->session->warehouse->trash_folder;
     return run->session->warehouse;
 }
 
@@ -171,10 +193,14 @@ const Table *table_find(Run *run, TableName name) {
     return NULL;
 }
 
+static bool check_usable(Run *run, const Table *table, const char *action) {
+    return table_is_temporary(table) || catalog_check_usable(run->session->warehouse->catalog, table, action, run->error);
+}
+
 const Table *table_find_stored(Run *run, TableName name, const char *action) {
     const Table *table = table_find(run, name);
     if (!table || table->kind != TABLE_VIEW)
-        return table;
+        return table && check_usable(run, table, action) ? table : NULL;
     error_format(run->error, "cannot %s \"%s\": it is a view", action, table->name);
     error_at(run->error, name.position);
     return NULL;
@@ -190,8 +216,9 @@ static const Table *source_find_table(void *owner, const char *database, const c
                                       Error *error) {
     Run *run = owner;
     const Table *table = table_find(run, (TableName){database, name, SIZE_MAX});
-    if (table)
-        LIST_PUSH(run->arena, run->tables_read, table);
+    if (table && !check_usable(run, table, "read"))
+ table = NULL;
+ if (table) LIST_PUSH(run->arena, run->tables_read, table);
     else
         pass_error(run, error);
     return table;
@@ -205,6 +232,14 @@ static bool source_list_partitions(void *owner, const Table *table, PartitionLis
                    : pass_error(run, error);
 }
 
-TableSource run_table_source(Run *run) {
-    return (TableSource){run, source_find_table, source_list_partitions};
+bool partitions_load(Run *run, const Table *table, PartitionList partitions) {
+    Catalog *catalog = table_catalog(run, table);
+    return catalog && (!catalog->is_shared || catalog->load_partitions(catalog, table, partitions, run->arena, run->error));
+}
+
+static bool source_load_partitions(void *owner, const Table *table, PartitionList partitions, Error *error) {
+    return partitions_load(owner, table, partitions) || pass_error(owner, error);
+}
+
+TableSource run_table_source(Run *run) { return (TableSource){run, source_find_table, source_list_partitions, source_load_partitions, NULL};
 }

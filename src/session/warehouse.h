@@ -29,9 +29,7 @@ void staging_release(Warehouse *warehouse, const char *name);
 // Whether this warehouse claimed the name, and the claim has ended.
 bool staging_is_abandoned(Run *run, const char *name);
 
-typedef struct Lock {
-    const char *name;
-    LockMode mode;
+typedef struct Lock { const char *name; LockMode mode; EntryKey key;
 } Lock;
 
 typedef LIST(Lock) LockList;
@@ -59,6 +57,8 @@ MUST_CHECK bool table_lookup(Run *run, TableName name, const Table **table);
 const Table *table_find(Run *run, TableName name);
 // Refuses a view. `action` is like "write to".
 const Table *table_find_stored(Run *run, TableName name, const char *action);
+// Gives partitions that the catalog has listed their storage.
+MUST_CHECK bool partitions_load(Run *run, const Table *table, PartitionList partitions);
 // Temporary ones too.
 MUST_CHECK bool table_names(Run *run, const char *database, TextList *names);
 

@@ -38,6 +38,10 @@ const Type *type_of(TypeKind kind) {
     return &kinds[kind].type;
 }
 
+const char *type_kind_name(TypeKind kind) {
+ return kinds[kind].name;
+}
+
 static Type *new_type(Arena *arena, TypeKind kind) {
     return arena_copy(arena, type_of(kind), sizeof(Type));
 }

@@ -110,5 +110,10 @@ bool type_equal(const Type *left, const Type *right);
 void type_append_name(Buffer *buffer, const Type *type);
 const char *type_name(Arena *arena, const Type *type);
 
+// Without its parameters.
+const char *type_kind_name(TypeKind kind);
+// The other way round from type_name. NULL if the name is not one of a type.
+const Type *type_parse(Arena *arena, const char *name);
+
 // Finds a field by its name in any case.
 bool fields_find(const FieldList *fields, const char *name, size_t *index);

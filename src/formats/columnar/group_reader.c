@@ -29,7 +29,8 @@ bool group_reader_start_split(void *opaque, const FileSplit *split, Arena *arena
     InputFile *input = fs_open(reader->schema->context, &split->file, arena, error);
     if (!input)
         return false;
-    file_window_attach(&reader->window, input, split->file.size);
+    fs_expect_end(input, split->end);
+ file_window_attach(&reader->window, input, split->file.size);
     reader->split = split;
     reader->next_group = reader->group_rows = reader->batch_end = 0;
     if (reader->file.location && text_equal(reader->file.location, split->file.location) &&
