@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("OSMIA", ROOT / "build" / "osmia")).resolve()
 SANITIZED = Path(os.environ.get("OSMIA_SANITIZED", ROOT / "build/sanitize/osmia")).resolve()
 TESTBED = ROOT / "tests" / "testbed" / "testbed"
-NEED_MICROMAMBA = ("hive", "hive3", "s3")
+NEED_MICROMAMBA = ("hive", "hive3", "metastore", "s3")
 TIMEOUT_SECONDS = 120
 # No test may reach AWS itself, or the machine's instance role.
 AWS = {

@@ -32,7 +32,9 @@ def s3(method, path, body=b""):
 
 def webhdfs(path, operation):
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with opener.open(f"http://127.0.0.1:9870/webhdfs/v1{urllib.parse.quote(path)}?op={operation}") as reply:
+    with opener.open(
+        f"http://127.0.0.1:9870/webhdfs/v1{urllib.parse.quote(path)}?op={operation}"
+    ) as reply:
         return reply.read()
 
 
@@ -42,7 +44,11 @@ class Place:
     def __init__(self, kind, osmia):
         self.kind = kind
         self.path = f"/{new_name()}"
-        self.url = {"hdfs": "hdfs://127.0.0.1:8020", "s3": f"s3://{BUCKET}", "local": str(osmia.folder)}[kind] + self.path
+        self.url = {
+            "hdfs": "hdfs://127.0.0.1:8020",
+            "s3": f"s3://{BUCKET}",
+            "local": str(osmia.folder),
+        }[kind] + self.path
         if kind == "s3":
             s3("PUT", "")
 
@@ -52,7 +58,9 @@ class Place:
             keys = [key.text[len(self.path) :] for key in listing.findall(".//{*}Key")]
             return [key for key in keys if key and not key.endswith("/")]
         names = []
-        for entry in json.loads(webhdfs(f"{self.path}/{folder}", "LISTSTATUS"))["FileStatuses"]["FileStatus"]:
+        for entry in json.loads(webhdfs(f"{self.path}/{folder}", "LISTSTATUS"))["FileStatuses"][
+            "FileStatus"
+        ]:
             name = folder + entry["pathSuffix"]
             names += [name] if entry["type"] == "FILE" else self.names(f"{name}/")
         return names
@@ -85,11 +93,19 @@ def test_tables_partitions_and_directories(osmia, place):
         CREATE TABLE gone AS SELECT * FROM t; DROP TABLE gone;
         CREATE TABLE emptied AS SELECT 1; TRUNCATE TABLE emptied; ALTER TABLE emptied RENAME TO renamed;
         CREATE EXTERNAL TABLE found (n int) PARTITIONED BY (p string) LOCATION '{place.url}/d/t';
-        MSCK REPAIR TABLE found; SELECT * FROM renamed; SELECT * FROM found ORDER BY n""")[-5:] == ["1\tx", "4\tx", "7\ty", "9\tz", f"12\t{odd}"]
+        MSCK REPAIR TABLE found; SELECT * FROM renamed; SELECT * FROM found ORDER BY n""")[-5:] == [
+        "1\tx",
+        "4\tx",
+        "7\ty",
+        "9\tz",
+        f"12\t{odd}",
+    ]
     files = place.files()
     assert sorted(files.values()) == [b"1\n", b"12\n", b"4\n", b"7\n", b"9\n"]
     assert files["d/t/p=a b+c%25d;e%3Dé%3A%3F%23&/000000_0"] == b"12\n"
-    assert osmia.rows("SELECT input__file__name FROM d.t WHERE n = 7") == [f"{place.url}/d/t/p=y/local.txt"]
+    assert osmia.rows("SELECT input__file__name FROM d.t WHERE n = 7") == [
+        f"{place.url}/d/t/p=y/local.txt"
+    ]
     assert b"8\n" in [place.read(name) for name in place.names("") if ".osmia-trash" in name]
 
 
@@ -109,8 +125,12 @@ def test_large_files_go_in_parts_and_come_in_ranges(osmia, place):
 
 
 def test_a_query_keeps_the_files_that_it_listed(osmia, place):
-    osmia.rows(f"CREATE TABLE t (n int, s string) LOCATION '{place.url}/t'; INSERT INTO t SELECT n, repeat('x', 100) FROM {numbers(50000)}")
-    query = osmia.start("-S", "-e", "SET osmia.threads=1; SET osmia.split.bytes=200000; SELECT * FROM t")
+    osmia.rows(
+        f"CREATE TABLE t (n int, s string) LOCATION '{place.url}/t'; INSERT INTO t SELECT n, repeat('x', 100) FROM {numbers(50000)}"
+    )
+    query = osmia.start(
+        "-S", "-e", "SET osmia.threads=1; SET osmia.split.bytes=200000; SELECT * FROM t"
+    )
     assert query.stdout.readline().startswith("0\t")
     osmia.rows("INSERT OVERWRITE TABLE t VALUES (1, 'new')")
     assert len(query.stdout.readlines()) == 49999
@@ -120,20 +140,53 @@ def test_a_query_keeps_the_files_that_it_listed(osmia, place):
 @pytest.mark.parametrize("kind", ["local", *REMOTE])
 def test_dfs(osmia, kind):
     url = Place(kind, osmia).url
-    for name, content in {"in/a.txt": "a\n", "in/deep/b c.txt": "b\nc", "in/z.gz": gzip.compress(b"z\n")}.items():
+    for name, content in {
+        "in/a.txt": "a\n",
+        "in/deep/b c.txt": "b\nc",
+        "in/z.gz": gzip.compress(b"z\n"),
+    }.items():
         osmia.write(name, content)
-    assert osmia.rows(f"""dfs -mkdir -p {url}/one/empty; dfs -put in {url}/one; dfs -cp {url}/one/in {url}/two;
+    assert (
+        osmia.rows(f"""dfs -mkdir -p {url}/one/empty; dfs -put in {url}/one; dfs -cp {url}/one/in {url}/two;
         dfs -mv {url}/two/deep {url}/one/in/a.txt {url}/one/empty; dfs -touchz {url}/two/nothing;
         dfs -put -f in/a.txt {url}/two/z.gz; dfs -rm {url}/two/a.*; dfs -rm -f {url}/absent; dfs -test -d {url}/two;
         dfs -ls -R -C {url}; dfs -cat {url}/two/z.gz "{url}/one/empty/deep/b c.txt"; dfs -text {url}/*/in/*.gz;
         dfs -du -s {url}/one/empty; dfs -count {url}/two; dfs -getmerge -nl {url}/two merged; dfs -get {url}/one/empty got;
-        dfs -rm -r -skipTrash {url}/one/in; dfs -rmr {url}/one/*; dfs -rmdir {url}/one; dfs -ls -C {url}""") == [
-        *(f"{url}/{name}" for name in ["one", "one/empty", "one/empty/a.txt", "one/empty/deep", "one/empty/deep/b c.txt", "one/in", "one/in/deep", "one/in/deep/b c.txt", "one/in/z.gz", "two", "two/nothing", "two/z.gz"]),
-        *["a", "b", "c", "z", f"5  5  {url}/one/empty", f"{1:12} {2:12} {2:18} {url}/two", f"{url}/two"],
-    ]
+        dfs -rm -r -skipTrash {url}/one/in; dfs -rmr {url}/one/*; dfs -rmdir {url}/one; dfs -ls -C {url}""")
+        == [
+            *(
+                f"{url}/{name}"
+                for name in [
+                    "one",
+                    "one/empty",
+                    "one/empty/a.txt",
+                    "one/empty/deep",
+                    "one/empty/deep/b c.txt",
+                    "one/in",
+                    "one/in/deep",
+                    "one/in/deep/b c.txt",
+                    "one/in/z.gz",
+                    "two",
+                    "two/nothing",
+                    "two/z.gz",
+                ]
+            ),
+            *[
+                "a",
+                "b",
+                "c",
+                "z",
+                f"5  5  {url}/one/empty",
+                f"{1:12} {2:12} {2:18} {url}/two",
+                f"{url}/two",
+            ],
+        ]
+    )
     assert (osmia.folder / "merged").read_bytes() == b"\na\n\n"
     assert osmia.files("got") == {"a.txt": b"a\n", "deep/b c.txt": b"b\nc"}
-    heading, _, line = osmia.rows(f"dfs -chmod -R 750 {url}/two; dfs -chmod g-r,o+w {url}/two/z.gz; dfs -ls {url}/two")
+    heading, _, line = osmia.rows(
+        f"dfs -chmod -R 750 {url}/two; dfs -chmod g-r,o+w {url}/two/z.gz; dfs -ls {url}/two"
+    )
     assert heading == "Found 2 items"
     mode = "-rw-rw-rw-" if kind == "s3" else "-rwx--x-w-"
     assert re.fullmatch(rf"{mode}   1 \S+ \S+ +2 20\d\d-\d\d-\d\d \d\d:\d\d {url}/two/z.gz", line)
@@ -168,7 +221,10 @@ class Relay(http.server.BaseHTTPRequestHandler):
         for name, value in headers:
             if name.lower() not in ("transfer-encoding", "connection", "content-length"):
                 self.send_header(name, value)
-        self.send_header("Content-Length", dict(headers).get("Content-Length", 0) if self.command == "HEAD" else len(content))
+        self.send_header(
+            "Content-Length",
+            dict(headers).get("Content-Length", 0) if self.command == "HEAD" else len(content),
+        )
         self.end_headers()
         self.wfile.write(content * (self.command != "HEAD"))
 
@@ -210,7 +266,11 @@ def proxy(osmia, place):
 
 
 def moves_data(call):
-    return "op=RENAME" in call.path or "x-amz-copy-source" in call.headers or (call.command == "DELETE" and call.path.endswith("_0"))
+    return (
+        "op=RENAME" in call.path
+        or "x-amz-copy-source" in call.headers
+        or (call.command == "DELETE" and call.path.endswith("_0"))
+    )
 
 
 def cut_short(osmia, proxy, statement, count, kills):
@@ -264,7 +324,11 @@ def test_passing_failures_are_retried(osmia, place, proxy):
         seen.add(kind)
         if moves_data(call):
             forward()
-        return (200 if "x-amz-copy-source" in call.headers else 503), [], b"<Error><Code>SlowDown</Code></Error>"
+        return (
+            (200 if "x-amz-copy-source" in call.headers else 503),
+            [],
+            b"<Error><Code>SlowDown</Code></Error>",
+        )
 
     proxy.handle_call = fail_once
     script = f"CREATE TABLE t LOCATION '{place.url}/t' AS SELECT 1; INSERT OVERWRITE TABLE t SELECT 2; SELECT * FROM t"
@@ -278,19 +342,30 @@ def test_s3_pages_schemes_and_keys(osmia):
     s3("PUT", f"{place.path}/t/[1-1100]", b"1\n")
     s3("PUT", f"{place.path}/t/p_%24folder%24")
     for number, scheme in enumerate(["s3a", "s3n"]):
-        assert osmia.rows(f"CREATE EXTERNAL TABLE t{number} (n int) LOCATION '{scheme}{place.url[2:]}/t/'; SELECT sum(n) FROM t{number}") == ["1100"]
+        assert osmia.rows(
+            f"CREATE EXTERNAL TABLE t{number} (n int) LOCATION '{scheme}{place.url[2:]}/t/'; SELECT sum(n) FROM t{number}"
+        ) == ["1100"]
     wrong = {"AWS_SECRET_ACCESS_KEY": "not-that"}
     assert "SignatureDoesNotMatch" in osmia.error("SELECT * FROM t0", env=wrong)
     keys = "SET fs.s3a.access.key=testbed; SET fs.s3a.secret.key=testbed-secret;"
-    assert osmia.rows(f"{keys} dfs -rm -r -skipTrash {place.url}/t; SELECT count(*) FROM t0", env=wrong) == ["0"]
-    assert "NoSuchBucket" in osmia.error("CREATE EXTERNAL TABLE u (n int) LOCATION 's3://absent-bucket/x'")
-    message = osmia.error("CREATE EXTERNAL TABLE u (n int) LOCATION 's3n://id:very/secret@bucket/x'")
+    assert osmia.rows(
+        f"{keys} dfs -rm -r -skipTrash {place.url}/t; SELECT count(*) FROM t0", env=wrong
+    ) == ["0"]
+    assert "NoSuchBucket" in osmia.error(
+        "CREATE EXTERNAL TABLE u (n int) LOCATION 's3://absent-bucket/x'"
+    )
+    message = osmia.error(
+        "CREATE EXTERNAL TABLE u (n int) LOCATION 's3n://id:very/secret@bucket/x'"
+    )
     assert "cannot hold a user or a key" in message and "very" not in message
 
 
 @pytest.mark.needs("s3", "dynamodb")
 def test_dynamodb_is_backed_up_to_s3_and_restored(osmia):
-    items = [{"k": {"N": str(n)}, f"a{n % 3}": {"L": [{"S": "x\ny"}, {"BS": ["AP8="]}, {"NULL": True}]}} for n in range(20)]
+    items = [
+        {"k": {"N": str(n)}, f"a{n % 3}": {"L": [{"S": "x\ny"}, {"BS": ["AP8="]}, {"NULL": True}]}}
+        for n in range(20)
+    ]
     source, copy = dynamo_create("k:N", items), dynamo_create("k:N")
     whole = "item map<string,string>"
     osmia.rows(f"""{dynamo_ddl("t", whole, source)} {dynamo_ddl("copy", whole, copy)}
@@ -301,25 +376,59 @@ def test_dynamodb_is_backed_up_to_s3_and_restored(osmia):
 
 
 def site(properties):
-    entries = (f"<property><name>{name}</name><value>{value}</value></property>" for name, value in properties.items())
+    entries = (
+        f"<property><name>{name}</name><value>{value}</value></property>"
+        for name, value in properties.items()
+    )
     return f"<configuration>{''.join(entries)}</configuration>"
 
 
 @pytest.mark.needs("hdfs")
 def test_hadoop_settings_and_failover(osmia):
     path = Place("hdfs", osmia).path
-    standby = json.dumps({"RemoteException": {"exception": "StandbyException", "message": "not now"}})
+    standby = json.dumps(
+        {"RemoteException": {"exception": "StandbyException", "message": "not now"}}
+    )
     with Proxy(9870) as waiting, socket.socket() as dead:
         waiting.handle_call = lambda *_: (403, [], standby.encode())
         dead.bind(("127.0.0.1", 0))
-        nodes = {"a": f"127.0.0.1:{dead.getsockname()[1]}", "b": waiting.address, "c": "127.0.0.1:9870"}
-        addresses = {f"dfs.namenode.http-address.pair.{name}": value for name, value in nodes.items()}
+        nodes = {
+            "a": f"127.0.0.1:{dead.getsockname()[1]}",
+            "b": waiting.address,
+            "c": "127.0.0.1:9870",
+        }
+        addresses = {
+            f"dfs.namenode.http-address.pair.{name}": value for name, value in nodes.items()
+        }
         osmia.write("conf/hdfs-site.xml", site({"dfs.ha.namenodes.pair": "a, b, c", **addresses}))
         osmia.write("conf/core-site.xml", site({"fs.defaultFS": "hdfs://pair"}))
         osmia.environment["HADOOP_CONF_DIR"] = str(osmia.folder / "conf")
         assert osmia.rows(f"""INSERT OVERWRITE DIRECTORY '{path}' SELECT 1; INSERT OVERWRITE LOCAL DIRECTORY 'here' SELECT 2;
             CREATE EXTERNAL TABLE t (n int) LOCATION 'hdfs://{path}'; SELECT n, input__file__name FROM t;
-            dfs -chmod 700 {path}; dfs -ls -C {path}/0*""") == [f"1\thdfs://pair{path}/000000_0", f"{path}/000000_0"]
-        assert "Permission denied" in osmia.error("SELECT * FROM t", env={"HADOOP_USER_NAME": "nobody"})
+            dfs -chmod 700 {path}; dfs -ls -C {path}/0*""") == [
+            f"1\thdfs://pair{path}/000000_0",
+            f"{path}/000000_0",
+        ]
+        assert "Permission denied" in osmia.error(
+            "SELECT * FROM t", env={"HADOOP_USER_NAME": "nobody"}
+        )
     assert osmia.files("here") == {"000000_0": b"2\n"}
     assert testbed("run", "hdfs", "-cat", f"{path}/*") == "1\n"
+
+
+@pytest.mark.needs("hdfs-secure")
+def test_kerberos(osmia):
+    settings = testbed("run", "hdfs-secure").strip()
+    osmia.environment |= {
+        "KRB5_CONFIG": f"{settings}/krb5.conf",
+        "KRB5CCNAME": f"FILE:{osmia.folder}/tickets",
+    }
+    url = f"webhdfs://localhost:9880/{new_name()}"
+    assert "kinit" in osmia.error(f"dfs -mkdir {url}")
+    subprocess.run(
+        ["kinit", "-kt", f"{settings}/user.keytab", "user"], env=osmia.environment, check=True
+    )
+    script = f"CREATE TABLE t LOCATION '{url}' AS SELECT n, repeat('x', 600) FROM {numbers(10000)}; SELECT sum(n) FROM t"
+    assert osmia.rows(script) == ["49995000"]
+    (line,) = osmia.rows(f"dfs -ls -d {url.split('9880')[1]}", env={"HADOOP_CONF_DIR": settings})
+    assert line.split()[2] == "user"

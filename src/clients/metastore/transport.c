@@ -29,11 +29,14 @@ static bool send_outgoing(ThriftTransport *transport, Error *error) {
     transport->outgoing->length = transport->scratch->length = 0;
     if (transport->tls && !tls_encrypt(transport->tls, bytes, transport->scratch, error))
         return false;
-    return socket_send(&transport->socket, transport->tls ? buffer_bytes(transport->scratch) : bytes, transport->deadline, error);
+    return socket_send(&transport->socket,
+                       transport->tls ? buffer_bytes(transport->scratch) : bytes,
+                       transport->deadline, error);
 }
 
 static bool fail_malformed(const ThriftTransport *transport, Error *error) {
-    return error_set(error, "%s:%d does not answer as Hive's metastore does", ADDRESS_FORMAT(transport->socket.address));
+    return error_set(error, "%s:%d does not answer as Hive's metastore does",
+                     ADDRESS_FORMAT(transport->socket.address));
 }
 
 static bool receive_more(ThriftTransport *transport, Error *error) {
@@ -41,15 +44,19 @@ static bool receive_more(ThriftTransport *transport, Error *error) {
     size_t length = RECEIVE_BYTES;
     transport->scratch->length = 0;
     if (transport->incoming->length > LONGEST_REPLY_BYTES)
-        return error_set(error, "a reply of the metastore is longer than %d MB", LONGEST_REPLY_BYTES >> 20);
-    if (!socket_receive_some(&transport->socket, buffer_reserve(destination, length), &length, transport->deadline, error))
+        return error_set(error, "a reply of the metastore is longer than %d MB",
+                         LONGEST_REPLY_BYTES >> 20);
+    if (!socket_receive_some(&transport->socket, buffer_reserve(destination, length), &length,
+                             transport->deadline, error))
         return false;
     destination->length += length;
-    return !transport->tls || tls_decrypt(transport->tls, buffer_bytes(destination), transport->incoming, error);
+    return !transport->tls ||
+           tls_decrypt(transport->tls, buffer_bytes(destination), transport->incoming, error);
 }
 
 // A frame is `prefix_length` bytes, a length and a body. The body is appended to `destination`.
-static bool receive_frame(ThriftTransport *transport, size_t prefix_length, uint64_t *prefix, Buffer *destination, Error *error) {
+static bool receive_frame(ThriftTransport *transport, size_t prefix_length, uint64_t *prefix,
+                          Buffer *destination, Error *error) {
     Buffer *incoming = transport->incoming;
     while (true) {
         WireReader wire = {.bytes = buffer_bytes(incoming)};
@@ -83,13 +90,17 @@ static bool negotiate(ThriftTransport *transport, Error *error) {
     while (status == SASL_CONTINUE && !transport->sasl.is_complete) {
         if (!sasl_step(&transport->sasl, buffer_bytes(challenge), answer, error))
             return false;
-        buffer_append_byte(transport->outgoing, transport->sasl.is_complete ? SASL_COMPLETE : SASL_CONTINUE);
+        buffer_append_byte(transport->outgoing,
+                           transport->sasl.is_complete ? SASL_COMPLETE : SASL_CONTINUE);
         append_frame(transport->outgoing, buffer_bytes(answer));
         challenge->length = answer->length = 0;
-        if (!send_outgoing(transport, error) || !receive_frame(transport, 1, &status, challenge, error))
+        if (!send_outgoing(transport, error) ||
+            !receive_frame(transport, 1, &status, challenge, error))
             return false;
     }
-    return (status == SASL_COMPLETE && transport->sasl.is_complete) || error_set(error, "the metastore refused the Kerberos ticket: %.200s", buffer_text(challenge));
+    return (status == SASL_COMPLETE && transport->sasl.is_complete) ||
+           error_set(error, "the metastore refused the Kerberos ticket: %.200s",
+                     buffer_text(challenge));
 }
 
 static bool shake_hands(ThriftTransport *transport, const Address *address, Error *error) {
@@ -99,18 +110,24 @@ static bool shake_hands(ThriftTransport *transport, const Address *address, Erro
     if (!socket_connect(&transport->socket, address, transport->deadline, error))
         return false;
     if (options->uses_tls) {
-        transport->tls = tls_start(&transport->socket, &options->tls, transport->deadline, &(bool){false}, transport->arena, error);
+        transport->tls = tls_start(&transport->socket, &options->tls, transport->deadline,
+                                   &(bool){false}, transport->arena, error);
         if (!transport->tls)
             return false;
     }
-    return !options->uses_kerberos || (sasl_open(&transport->sasl, transport->deadline.context, &sasl, error) && negotiate(transport, error));
+    return !options->uses_kerberos ||
+           (sasl_open(&transport->sasl, transport->deadline.context, &sasl, error) &&
+            negotiate(transport, error)) ||
+           error_hint(error, "run kinit, and check hive.metastore.kerberos.principal.");
 }
 
-ThriftTransport *transport_open(const Context *context, const MetastoreOptions *options, const Address *address, Error *error) {
+ThriftTransport *transport_open(const Context *context, const MetastoreOptions *options,
+                                const Address *address, Error *error) {
     Arena *arena = arena_create();
-    ThriftTransport *transport = ARENA_MAKE(arena, ThriftTransport, arena, options, .deadline = deadline_after(context, CONNECT_MS),
-                                            .outgoing = buffer_create(arena), .incoming = buffer_create(arena),
-                                            .scratch = buffer_create(arena), .message = buffer_create(arena));
+    ThriftTransport *transport = ARENA_MAKE(
+        arena, ThriftTransport, arena, options, .deadline = deadline_after(context, CONNECT_MS),
+        .outgoing = buffer_create(arena), .incoming = buffer_create(arena),
+        .scratch = buffer_create(arena), .message = buffer_create(arena));
     if (shake_hands(transport, address, error))
         return transport;
     transport_close(transport);
@@ -148,8 +165,12 @@ static bool send_message(ThriftTransport *transport, Bytes message, Error *error
 // Gives all of the reply that has come so far.
 static bool receive_part(ThriftTransport *transport, Arena *arena, Bytes *reply, Error *error) {
     Buffer *token = transport->sasl.wraps ? buffer_create(arena) : transport->message;
-    bool is_received = is_framed(transport) ? receive_frame(transport, 0, &(uint64_t){0}, token, error) : receive_more(transport, error);
-    if (!is_received || (transport->sasl.wraps && !sasl_unwrap(&transport->sasl, buffer_bytes(token), transport->message, error)))
+    bool is_received = is_framed(transport)
+                           ? receive_frame(transport, 0, &(uint64_t){0}, token, error)
+                           : receive_more(transport, error);
+    if (!is_received ||
+        (transport->sasl.wraps &&
+         !sasl_unwrap(&transport->sasl, buffer_bytes(token), transport->message, error)))
         return false;
     *reply = buffer_bytes(is_framed(transport) ? transport->message : transport->incoming);
     return true;
@@ -162,7 +183,7 @@ static bool await_reply(ThriftTransport *transport, Arena *trial, Bytes *reply, 
         WireReader wire = {.bytes = *reply};
         if (reply->length && (uint8_t)*reply->data < 0x80)
             return fail_malformed(transport, error);
-        if (!reply->length || reply->data[reply->length - 1] != THRIFT_STOP )
+        if (!reply->length || reply->data[reply->length - 1] != THRIFT_STOP)
             continue;
         thrift_read_message(&wire, protocol);
         if (thrift_read_struct(&wire, protocol, trial))
@@ -172,12 +193,14 @@ static bool await_reply(ThriftTransport *transport, Arena *trial, Bytes *reply, 
     return false;
 }
 
-const ThriftValue *transport_exchange(ThriftTransport *transport, const Context *context, const char *method,
-                                      const ThriftValue *arguments, bool *is_exception, Arena *arena, Error *error) {
+const ThriftValue *transport_exchange(ThriftTransport *transport, const Context *context,
+                                      const char *method, const ThriftValue *arguments,
+                                      bool *is_exception, Arena *arena, Error *error) {
     ThriftWriter writer = {.buffer = transport->message, .protocol = transport->options->protocol};
     transport->deadline = deadline_after(context, transport->options->timeout_ms);
     transport->message->length = transport->incoming->length = 0;
-    thrift_write_message(&writer, (ThriftMessage){bytes_of(method), THRIFT_CALL, ++transport->sequence});
+    thrift_write_message(&writer,
+                         (ThriftMessage){bytes_of(method), THRIFT_CALL, ++transport->sequence});
     thrift_write_value(&writer, THRIFT_ELEMENT, arguments);
     if (!send_message(transport, buffer_bytes(transport->message), error))
         return NULL;
@@ -191,5 +214,7 @@ const ThriftValue *transport_exchange(ThriftTransport *transport, const Context 
     WireReader wire = {.bytes = arena_copy_bytes(arena, reply)};
     ThriftMessage head = thrift_read_message(&wire, writer.protocol);
     *is_exception = head.kind == THRIFT_EXCEPTION;
-    return head.sequence == transport->sequence || fail_malformed(transport, error) ? thrift_read_struct(&wire, writer.protocol, arena) : NULL;
+    return head.sequence == transport->sequence || fail_malformed(transport, error)
+               ? thrift_read_struct(&wire, writer.protocol, arena)
+               : NULL;
 }

@@ -8,40 +8,13 @@ LIB=$TESTBED_HOME/lib/hbase
 PORT_SHIFT=2
 SITE=(hbase.security.authentication=kerberos "hbase.rpc.protection=privacy,integrity,authentication"
   hbase.{master,regionserver}.kerberos.principal=hbase/localhost@TESTBED
-  hbase.{master,regionserver}.keytab.file="$RUN/hbase.keytab")
-export KRB5_CONFIG=$RUN/conf/krb5.conf KRB5_KDC_PROFILE=$RUN/conf/krb5.conf PATH=$PATH:/usr/sbin
-
-make_realm() {
-  cat >"$KRB5_CONFIG" <<CONFIGURATION
-[libdefaults]
-  default_realm = TESTBED
-  dns_lookup_kdc = false
-  dns_canonicalize_hostname = false
-  udp_preference_limit = 1
-[kdcdefaults]
-  kdc_listen = 127.0.0.1:18888
-  kdc_tcp_listen = 127.0.0.1:18888
-[realms]
-  TESTBED = {
-    kdc = 127.0.0.1:18888
-    database_name = $RUN/principals
-    key_stash_file = $RUN/stash
-  }
-[logging]
-  kdc = FILE:$RUN/kdc.log
-CONFIGURATION
-  kdb5_util create -s -P testbed
-  kadmin.local addprinc -randkey hbase/localhost
-  kadmin.local ktadd -k "$RUN/hbase.keytab" hbase/localhost
-  kadmin.local addprinc -randkey user
-  kadmin.local addprinc -randkey -maxlife "3 seconds" brief
-  kadmin.local ktadd -k "$RUN/conf/user.keytab" user brief
-}
+  hbase.{master,regionserver}.keytab.file="$RUN/service.keytab")
+source "$HERE/kerberos.sh"
 
 start() {
   configure
   site_xml hadoop.security.authentication=kerberos >"$RUN/conf/core-site.xml"
-  make_realm >>"$RUN/log" 2>&1
+  make_realm 18888 hbase >>"$RUN/log" 2>&1
   spawn krb5kdc -n
   spawn_hbase master.HMaster -XX:TieredStopAtLevel=1
 }
