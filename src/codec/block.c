@@ -23,7 +23,6 @@ typedef struct Method {
     void (*compress)(Compressor *compressor, Transfer *transfer);
     bool (*decompress)(Compressor *compressor, Transfer *transfer);
     uint16_t deflate_wrapping;
-    uint16_t inflate_wrapping;
 } Method;
 
 struct Compressor {
@@ -68,17 +67,23 @@ static void compress_deflate(Compressor *compressor, Transfer *transfer) {
     transfer->length = stream->total_out;
 }
 
+static void free_inflater(void *inflater) {
+    codec_functions.deflate.libdeflate_free_decompressor(inflater);
+}
+
+// For whole blocks, this library is faster than the one that compresses.
 static bool decompress_deflate(Compressor *compressor, Transfer *transfer) {
-    struct inflate_state *state = working_memory(compressor, &compressor->decoder, sizeof *state);
-    isal_inflate_init(state);
-    state->crc_flag = compressor->method->inflate_wrapping;
-    state->next_in = (uint8_t *)transfer->input.data;
-    state->avail_in = (uint32_t)transfer->input.length;
-    state->next_out = (uint8_t *)transfer->output;
-    state->avail_out = (uint32_t)transfer->length;
-    bool is_whole = isal_inflate_stateless(state) == ISAL_DECOMP_OK;
-    transfer->length = state->total_out;
-    return is_whole;
+    if (!compressor->decoder) {
+        compressor->decoder = codec_functions.deflate.libdeflate_alloc_decompressor();
+        arena_on_release(compressor->arena, free_inflater, compressor->decoder);
+    }
+    __auto_type inflate = codec_functions.deflate.libdeflate_deflate_decompress;
+    if (compressor->method->deflate_wrapping == IGZIP_ZLIB)
+        inflate = codec_functions.deflate.libdeflate_zlib_decompress;
+    if (compressor->method->deflate_wrapping == IGZIP_GZIP)
+        inflate = codec_functions.deflate.libdeflate_gzip_decompress;
+    return inflate(compressor->decoder, transfer->input.data, transfer->input.length,
+                   transfer->output, transfer->length, &transfer->length) == LIBDEFLATE_SUCCESS;
 }
 
 static void compress_snappy(UNUSED Compressor *compressor, Transfer *transfer) {
@@ -146,18 +151,17 @@ static bool decompress_lzo(UNUSED Compressor *compressor, Transfer *transfer) {
 }
 
 static const Method methods[] = {
-    [COMPRESSION_NONE] = {"uncompressed", NULL, 1, copy_out, copy_in, 0, 0},
-    [COMPRESSION_DEFLATE] = {"deflate", NULL, 1032, compress_deflate, decompress_deflate,
-                             IGZIP_DEFLATE, ISAL_DEFLATE},
-    [COMPRESSION_ZLIB] = {"zlib", NULL, 1032, compress_deflate, decompress_deflate, IGZIP_ZLIB,
-                          ISAL_ZLIB},
-    [COMPRESSION_GZIP] = {"gzip", NULL, 1032, compress_deflate, decompress_deflate, IGZIP_GZIP,
-                          ISAL_GZIP},
-    [COMPRESSION_SNAPPY] = {"Snappy", &snappy_library, 32, compress_snappy, decompress_snappy, 0,
-                            0},
-    [COMPRESSION_LZ4] = {"LZ4", &lz4_library, 256, compress_lz4, decompress_lz4, 0, 0},
-    [COMPRESSION_ZSTD] = {"Zstandard", &zstd_library, 32768, compress_zstd, decompress_zstd, 0, 0},
-    [COMPRESSION_LZO] = {"LZO", &lzo_library, 256, compress_lzo, decompress_lzo, 0, 0},
+    [COMPRESSION_NONE] = {"uncompressed", NULL, 1, copy_out, copy_in, 0},
+    [COMPRESSION_DEFLATE] = {"deflate", &deflate_library, 1032, compress_deflate,
+                             decompress_deflate, IGZIP_DEFLATE},
+    [COMPRESSION_ZLIB] = {"zlib", &deflate_library, 1032, compress_deflate, decompress_deflate,
+                          IGZIP_ZLIB},
+    [COMPRESSION_GZIP] = {"gzip", &deflate_library, 1032, compress_deflate, decompress_deflate,
+                          IGZIP_GZIP},
+    [COMPRESSION_SNAPPY] = {"Snappy", &snappy_library, 32, compress_snappy, decompress_snappy, 0},
+    [COMPRESSION_LZ4] = {"LZ4", &lz4_library, 256, compress_lz4, decompress_lz4, 0},
+    [COMPRESSION_ZSTD] = {"Zstandard", &zstd_library, 32768, compress_zstd, decompress_zstd, 0},
+    [COMPRESSION_LZO] = {"LZO", &lzo_library, 256, compress_lzo, decompress_lzo, 0},
 };
 
 Compressor *compressor_create(Compression compression, Arena *arena, Error *error) {

@@ -17,7 +17,7 @@ static void *open_inflater(const Codec *codec, Arena *arena, Error *error) {
     inflater->wrapping = codec->compression == COMPRESSION_GZIP ? ISAL_GZIP : ISAL_ZLIB;
     if (codec->compression == COMPRESSION_DEFLATE)
         inflater->wrapping = ISAL_DEFLATE;
-    return inflater;
+    return inflater->compressor ? inflater : NULL;
 }
 
 // A stream may have several members, and zeros after one.

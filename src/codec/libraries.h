@@ -4,6 +4,7 @@
 #include "base/library.h"
 
 #include <bzlib.h>
+#include <libdeflate.h>
 #include <lz4.h>
 #include <lzo/lzo1x.h>
 #include <snappy-c.h>
@@ -11,19 +12,28 @@
 
 #define BZIP2_FUNCTIONS(X) \
     X(BZ2_bzBuffToBuffCompress) X(BZ2_bzDecompressInit) X(BZ2_bzDecompress) X(BZ2_bzDecompressEnd)
+#define DEFLATE_FUNCTIONS(X)         \
+    X(libdeflate_alloc_decompressor) \
+    X(libdeflate_free_decompressor)  \
+    X(libdeflate_deflate_decompress) X(libdeflate_zlib_decompress) X(libdeflate_gzip_decompress)
 #define LZ4_FUNCTIONS(X) X(LZ4_compress_default) X(LZ4_decompress_safe)
 #define LZO_FUNCTIONS(X) X(lzo1x_1_compress) X(lzo1x_decompress_safe)
 #define SNAPPY_FUNCTIONS(X) X(snappy_compress) X(snappy_uncompress)
-#define ZSTD_FUNCTIONS(X)                                                           \
-    X(ZSTD_createCCtx)                                                              \
-    X(ZSTD_freeCCtx)                                                                \
-    X(ZSTD_compressCCtx) X(ZSTD_createDCtx) X(ZSTD_freeDCtx) X(ZSTD_decompressDCtx) \
-        X(ZSTD_decompressStream) X(ZSTD_isError) X(ZSTD_getErrorName)
+#define ZSTD_FUNCTIONS(X) \
+    X(ZSTD_createCCtx)    \
+    X(ZSTD_freeCCtx)      \
+    X(ZSTD_compressCCtx)  \
+    X(ZSTD_createDCtx)    \
+    X(ZSTD_freeDCtx)      \
+    X(ZSTD_decompressDCtx) X(ZSTD_decompressStream) X(ZSTD_isError) X(ZSTD_getErrorName)
 
 typedef struct CodecFunctions {
     struct {
         BZIP2_FUNCTIONS(LIBRARY_POINTER)
     } bzip2;
+    struct {
+        DEFLATE_FUNCTIONS(LIBRARY_POINTER)
+    } deflate;
     struct {
         LZ4_FUNCTIONS(LIBRARY_POINTER)
     } lz4;
@@ -40,6 +50,7 @@ typedef struct CodecFunctions {
 
 extern CodecFunctions codec_functions;
 extern Library bzip2_library;
+extern Library deflate_library;
 extern Library lz4_library;
 extern Library lzo_library;
 extern Library snappy_library;

@@ -18,6 +18,9 @@ ByteStream byte_stream_decompress(Arena *arena, ByteStream source, Coder coder);
 // To UTF-8. The schema's user is told of bytes that are not of the set.
 ByteStream byte_stream_convert(Arena *arena, ByteStream source, Charset *charset,
                                const RowSchema *schema);
+// The source then belongs to another thread, until the arena is released. Nothing that it uses may
+// allocate from that arena meanwhile.
+ByteStream byte_stream_read_ahead(Arena *arena, ByteStream source);
 // How much of its source a decompressing stream has used.
 uint64_t byte_stream_compressed_offset(ByteStream decompressing);
 // Reads until it has `least` bytes, or the stream ends.

@@ -1,5 +1,6 @@
 #include "formats/file_ranges.h"
 
+#include "base/memory.h"
 #include "formats/file_window.h"
 
 #include <stdlib.h>
@@ -37,8 +38,12 @@ bool file_ranges_read(InputFile *file, const FileEntry *entry, FileRangeList ran
     size_t size = 0;
     for (size_t next = 0; next < ranges.count;)
         size += join_neighbours(ranges, gap, &next);
-    padded_clear(memory);
-    char *room = buffer_reserve(memory, size + RECORDS_PADDING);
+    if (memory->capacity < size + RECORDS_PADDING) {
+        buffer_free(memory);
+        memory->capacity = size + size / 8 + RECORDS_PADDING;
+        memory->data = memory_allocate(memory->capacity);
+    }
+    char *room = memory->data;
     for (size_t next = 0, given = 0; next < ranges.count;) {
         uint64_t start = ranges.items[next].offset;
         uint64_t length = join_neighbours(ranges, gap, &next);

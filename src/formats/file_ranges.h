@@ -7,7 +7,7 @@
 typedef struct FileRange {
     uint64_t offset;
     uint64_t length;
-    Bytes *bytes; // gets the contents, which are padded as Records.data is
+    Bytes *bytes; // gets the contents, after which RECORDS_PADDING bytes can be read
 } FileRange;
 
 typedef LIST(FileRange) FileRangeList;

@@ -149,23 +149,23 @@ static bool load_cells(const RcReader *reader, RcColumn *column, Error *error) {
 }
 
 // Batches start at multiples of BATCH_ROWS, so earlier ones that were not wanted are overwritten.
-static bool find_cells(RcColumn *column, size_t end_row, Error *error) {
-    for (; column->row < end_row && column->used <= column->size; column->row++) {
-        if (column->repeats) {
-            column->repeats--;
+static bool find_cells(RcColumn *shared, size_t end_row, Error *error) {
+    RcColumn column = *shared; // a copy can stay in registers
+    for (; column.row < end_row && column.used <= column.size; column.row++) {
+        if (column.repeats) {
+            column.repeats--;
         } else {
-            int64_t length = wire_read_vlong(&column->lengths);
-            if (length < 0)
-                column->repeats = (size_t)~length - 1;
-            else
-                column->length = (size_t)length;
+            int64_t length = wire_read_vlong(&column.lengths);
+            column.repeats = length < 0 ? (size_t)~length - 1 : 0;
+            column.length = length < 0 ? column.length : (size_t)length;
         }
-        column->spans[column->row % BATCH_ROWS] =
-            (Span){(uint32_t)column->used, (uint32_t)(column->used + column->length + 1)};
-        column->used += column->length;
+        column.spans[column.row % BATCH_ROWS] =
+            (Span){(uint32_t)column.used, (uint32_t)(column.used + column.length + 1)};
+        column.used += column.length;
     }
-    return (!column->lengths.failed && column->used <= column->size) ||
-           refuse_corrupt("the column", column->offset, error);
+    *shared = column;
+    return (!column.lengths.failed && column.used <= column.size) ||
+           refuse_corrupt("the column", column.offset, error);
 }
 
 static const Column *read_column(void *opaque, size_t index, Selection rows, Arena *arena,
@@ -275,8 +275,15 @@ static void *open_writer(const RowSchema *schema, Arena *arena, Error *error) {
 static bool start_file(void *opaque, FormatFile *file, UNUSED Error *error) {
     RcWriter *writer = opaque;
     Buffer *bytes = &file->bytes;
-    buffer_append_text(bytes, RC_FILE_SIGNATURE);
+    bool is_new = schema_flag(writer->groups.schema, "hive.exec.rcfile.use.explicit.header", true);
+    buffer_append_text(bytes, is_new ? RC_FILE_SIGNATURE : SEQUENCE_FILE_SIGNATURE);
+    if (!is_new) {
+        wire_write_text(bytes, bytes_of(RC_FILE_CLASS "$KeyBuffer"));
+        wire_write_text(bytes, bytes_of(RC_FILE_CLASS "$ValueBuffer"));
+    }
     buffer_append_byte(bytes, (char)(writer->coder.codec != NULL));
+    if (!is_new)
+        buffer_append_byte(bytes, 0);
     if (writer->coder.codec)
         wire_write_text(bytes, bytes_of(writer->coder.codec->class_name));
     wire_write_big_endian(bytes, 1, 4);

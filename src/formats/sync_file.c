@@ -28,9 +28,7 @@ static void read_header(SyncFile *file, WireReader *reader, Bytes *value_class,
 }
 
 static bool check_values(SyncFile *file, Bytes value_class, Error *error) {
-    bool is_rc_file =
-        !value_class.length ||
-        bytes_start_with(value_class, bytes_of("org.apache.hadoop.hive.ql.io.RCFile"));
+    bool is_rc_file = !value_class.length || bytes_start_with(value_class, bytes_of(RC_FILE_CLASS));
     if (is_rc_file != file->is_rc_file)
         return refuse_other_format(file->is_rc_file ? "an RCFile" : "a SequenceFile", 0, error);
     file->has_text_values = bytes_equal(value_class, bytes_of("org.apache.hadoop.io.Text"));
@@ -69,7 +67,7 @@ bool sync_file_start(SyncFile *file, const Context *context, const FileSplit *sp
     if (!input)
         return false;
     fs_expect_end(input, split->end);
- file_window_attach(&file->window, input, split->file.size);
+    file_window_attach(&file->window, input, split->file.size);
     file->is_rc_file = is_rc_file;
     file->end = split->end;
     return open_header(file, arena, error) &&

@@ -14,6 +14,7 @@ enum {
 };
 
 #define SEQUENCE_FILE_SIGNATURE "SEQ\x06"
+#define RC_FILE_CLASS "org.apache.hadoop.hive.ql.io.RCFile"
 #define RC_FILE_SIGNATURE "RCF\x01"
 // The files that Osmia writes all have the same. It is no more likely in data than any other.
 #define WRITTEN_SYNC "\x9D\x4F\x73\x6D\xE1\x07\xB6\x52\xC8\x3B\xFA\x60\x15\xAE\x84\xD3"

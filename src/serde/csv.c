@@ -252,6 +252,27 @@ static void append_quoted(const Csv *csv, Buffer *buffer, Bytes text) {
     buffer->length = (size_t)(next - buffer->data);
 }
 
+// A short string that needs no care, in one move of a fixed size.
+static inline bool append_short(const Csv *csv, Buffer *buffer, const StringView *view) {
+    typedef char Block __attribute__((vector_size(16)));
+    Block block;
+    uint64_t found[2];
+    FieldSyntax syntax = csv->syntax;
+    memcpy(&block, view, sizeof block);
+    block = (block == syntax.separator) | (block == syntax.quote) | (block == syntax.escape) |
+            (block == '\n') | (block == '\r');
+    memcpy(found, &block, sizeof block);
+    if (view->length - 1 >= STRING_INLINE_BYTES || found[0] >> 32 | found[1] ||
+        csv->has_null_text || !syntax.has_quote)
+        return false;
+    char *next = buffer_reserve(buffer, sizeof block);
+    *next = syntax.quote;
+    memcpy(next + csv->quotes_all, view->inlined, STRING_INLINE_BYTES);
+    next[csv->quotes_all + view->length] = syntax.quote;
+    buffer->length += view->length + 2U * csv->quotes_all;
+    return true;
+}
+
 static bool append_field(const Csv *csv, Buffer *buffer, const Column *column, size_t row,
                          Error *error) {
     Bytes text;
@@ -260,6 +281,8 @@ static bool append_field(const Csv *csv, Buffer *buffer, const Column *column, s
         return true;
     }
     if (column->type->kind == TYPE_STRING) {
+        if (append_short(csv, buffer, (const StringView *)column->values + row))
+            return true;
         text = column_bytes(column, row);
     } else {
         csv->unquoted->length = 0;

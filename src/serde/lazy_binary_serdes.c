@@ -86,23 +86,76 @@ const Serde lazy_binary_serde = {
     .write_record = write_record,
 };
 
+// The usual cells of the usual types, from padded data. False leaves the cell to the whole rule.
+static inline __attribute__((always_inline)) bool read_usual_cell(TypeKind kind, Bytes cell,
+                                                                  void *values, size_t row) {
+    uint64_t word;
+    if (kind == TYPE_STRING) {
+        ((StringView *)values)[row] = string_view_of_padded(cell.data, cell.length);
+        return cell.length > 1 || (cell.length && cell.data[0] != EMPTY_STRING_CELL[0]);
+    }
+    if (kind == TYPE_DOUBLE) {
+        memcpy(&word, cell.data, sizeof word);
+        real_set_bits(values, sizeof word, row, __builtin_bswap64(word));
+        return cell.length == sizeof word;
+    }
+    int64_t first = (int64_t)((uint8_t)cell.data[0] ^ 0x80) - 0x80;
+    uint64_t is_long = -(uint64_t)(first < -112);
+    uint64_t width = (uint64_t)(-112 - first) & is_long; // more than 8 for a negative number
+    memcpy(&word, cell.data + 1, sizeof word);
+    word = (__builtin_bswap64(word) >> (-8 * width & 63) & is_long) | ((uint64_t)first & ~is_long);
+    if (kind == TYPE_BIGINT)
+        ((uint64_t *)values)[row] = word;
+    else
+        ((uint32_t *)values)[row] = (uint32_t)word;
+    return cell.length == width + 1 && width <= (kind == TYPE_BIGINT ? 8 : 3);
+}
+
+static bool read_any_cell(Bytes cell, Column *values, size_t row) {
+    WireReader reader = {.bytes = cell};
+    if (!cell.length)
+        column_set_null(values, row);
+    else if (type_is_text(values->type) && bytes_equal(cell, bytes_of(EMPTY_STRING_CELL)))
+        column_set_bytes(values, row, bytes_of(""));
+    else
+        lazy_binary_decode(&reader, values, row, true);
+    return !reader.failed;
+}
+
+// With TYPE_VOID, no cell is usual.
+static inline __attribute__((always_inline)) bool read_cells_as(TypeKind kind, const char *data,
+                                                                const Span *cells, Column *column) {
+    void *values = column->values;
+    for (size_t row = 0, count = column->count; row < count; row++) {
+        Bytes cell = span_bytes(data, cells[row]);
+        if ((kind == TYPE_VOID || !read_usual_cell(kind, cell, values, row)) &&
+            !read_any_cell(cell, column, row))
+            return false;
+    }
+    return true;
+}
+
+static bool fill_from_cells(const char *data, const Span *cells, Column *column) {
+    switch (column->type->kind) {
+    case TYPE_STRING:
+        return read_cells_as(TYPE_STRING, data, cells, column);
+    case TYPE_DOUBLE:
+        return read_cells_as(TYPE_DOUBLE, data, cells, column);
+    case TYPE_BIGINT:
+        return read_cells_as(TYPE_BIGINT, data, cells, column);
+    case TYPE_INT:
+    case TYPE_DATE:
+        return read_cells_as(TYPE_INT, data, cells, column);
+    default:
+        return read_cells_as(TYPE_VOID, data, cells, column);
+    }
+}
+
 static const Column *read_cells(void *opaque, const char *data, Span *cells, size_t count,
                                 size_t column, Arena *arena, Error *error) {
     const Field *field = &((LazyBinary *)opaque)->schema->columns.items[column];
     Column *values = column_create(arena, field->type, count);
-    for (size_t row = 0; row < count; row++) {
-        WireReader reader = {.bytes = span_bytes(data, cells[row])};
-        if (!reader.bytes.length)
-            column_set_null(values, row);
-        else if (type_is_text(field->type) &&
-                 bytes_equal(reader.bytes, bytes_of(EMPTY_STRING_CELL)))
-            column_set_bytes(values, row, bytes_of(""));
-        else
-            lazy_binary_decode(&reader, values, row, true);
-        if (reader.failed)
-            return refuse(field, error);
-    }
-    return values;
+    return fill_from_cells(data, cells, values) ? values : refuse(field, error);
 }
 
 static bool write_cell(UNUSED void *opaque, const Column *column, size_t row, Buffer *buffer,

@@ -174,3 +174,41 @@ void lazy_decode_flat(LazyDecoder *decoder, Column *column, Span *spans) {
         }
     }
 }
+
+// The kernels need the strings side by side, so each is copied to a slot.
+const uint64_t *lazy_parse_usual(const Context *context, const Column *strings, Column *column) {
+    enum {
+        SLOT_BYTES = 32,
+        FEWEST_ROWS = 64
+    };
+    const Type *type = column->type;
+    size_t count = column->count;
+    Error ignored;
+    if (count < FEWEST_ROWS ||
+        !(type_is_numeric(type) || type->kind == TYPE_DATE || type->kind == TYPE_TIMESTAMP))
+        return NULL;
+    LazyCodec codec = {.kernels = text_kernels_choose(context, &ignored)};
+    if (!codec.kernels)
+        return NULL;
+    Arena *arena = column->arena;
+    char *data =
+        (char *)arena_allocate(arena, RECORDS_PADDING + count * SLOT_BYTES + RECORDS_PADDING) +
+        RECORDS_PADDING;
+    Span *spans = ARENA_ARRAY(arena, Span, count + KERNEL_SLACK);
+    const StringView *views = strings->values;
+    FOR_EACH_VALID_ROW (row, column) {
+        uint32_t length = views[row].length;
+        if (length <= STRING_INLINE_BYTES)
+            memcpy(data + row * SLOT_BYTES, views[row].inlined, STRING_INLINE_BYTES);
+        else if (length < SLOT_BYTES)
+            memcpy(data + row * SLOT_BYTES, views[row].outside.data, length);
+        spans[row] = length < SLOT_BYTES ? (Span){(uint32_t)(row * SLOT_BYTES),
+                                                  (uint32_t)(row * SLOT_BYTES) + length + 1}
+                                         : (Span){0};
+    }
+    FieldRun run = {data, spans, count, ARENA_ARRAY(arena, uint64_t, validity_words(count))};
+    Column *parsed = column_create(arena, type, count + KERNEL_SLACK);
+    run_kernel(&(LazyDecoder){.codec = &codec, .data = data, .arena = arena}, run, parsed);
+    memcpy(column->values, parsed->values, count * type->width_bytes);
+    return run.declined;
+}

@@ -15,3 +15,7 @@ static inline void lazy_count_unreadable(LazyDecoder *decoder, Bytes text) {
     if (text.length && !decoder->unreadable.count++)
         decoder->unreadable.example = text;
 }
+
+// For casts: parses the usual spellings of numbers, dates and timestamps into `column`. Gives a bit
+// for each row that is left to the caller, or NULL if all are.
+const uint64_t *lazy_parse_usual(const Context *context, const Column *strings, Column *column);

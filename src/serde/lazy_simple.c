@@ -49,11 +49,33 @@ static FieldSyntax field_syntax(const void *opaque) {
                          .separator = ((const LazySimple *)opaque)->codec->separators[0]};
 }
 
-// Returns its index.
-static uint32_t add_mark(LazySimple *serde, size_t offset) {
-    uint32_t mark = (uint32_t)offset;
-    buffer_append(serde->marks, (Bytes){(const char *)&mark, sizeof mark});
-    return (uint32_t)(serde->marks->length / sizeof mark - 1);
+// Marks what follows each separator. Eight bytes are looked at in one step.
+static uint32_t *mark_separators(uint32_t *marks, const char *data, Span span, char separator) {
+    const uint64_t lows = UINT64_C(0x7F7F7F7F7F7F7F7F);
+    for (uint32_t place = span.start; place + 1 < span.next; place += sizeof lows) {
+        uint64_t word;
+        memcpy(&word, data + place, sizeof word);
+        word ^= UINT64_C(0x0101010101010101) * (uint8_t)separator;
+        uint64_t found = ~(((word & lows) + lows) | word | lows);
+        found &= UINT64_MAX >> (64 - 8 * min_size(span.next - 1 - place, sizeof word));
+        // The first two are marked whether they are there or not, to spare a branch.
+        for (size_t i = 0; i < 2 || found; i++, found &= found - 1) {
+            *marks = place + 1 + (uint32_t)__builtin_ctzll(found | ~(UINT64_MAX >> 1)) / 8;
+            marks += found != 0;
+        }
+    }
+    *marks = span.next;
+    return marks + 1;
+}
+
+static uint32_t *mark_unescaped_separators(uint32_t *marks, const LazyDecoder *decoder, Span span) {
+    const char *data = decoder->data;
+    for (const char *next = data + span.start; next < data + span.next;
+         *marks++ = (uint32_t)(next - data))
+        next = lazy_find_separator(decoder, next, data + span.next - 1,
+                                   decoder->codec->separators[0]) +
+               1;
+    return marks;
 }
 
 // Finds the fields of the records in `serde->spans`.
@@ -62,13 +84,16 @@ static Records find_fields(LazySimple *serde, const char *data, size_t count) {
     serde->marks->length = 0;
     for (size_t row = 0; row < count; row++) {
         Span span = serde->spans[row];
-        serde->firsts[row] = add_mark(serde, span.start);
-        while (span.start < span.next) {
-            const char *end = lazy_find_separator(&decoder, data + span.start, data + span.next - 1,
-                                                  serde->codec->separators[0]);
-            span.start = (uint32_t)(end - data) + 1;
-            serde->lasts[row] = add_mark(serde, span.start);
-        }
+        uint32_t *first = (uint32_t *)buffer_reserve(
+            serde->marks, ((size_t)span.next - span.start + 1) * sizeof *first);
+        *first = span.start;
+        const uint32_t *end =
+            serde->has_escapes
+                ? mark_unescaped_separators(first + 1, &decoder, span)
+                : mark_separators(first + 1, data, span, serde->codec->separators[0]);
+        serde->firsts[row] = (uint32_t)(serde->marks->length / sizeof *first);
+        serde->lasts[row] = serde->firsts[row] + (uint32_t)(end - first) - 1;
+        serde->marks->length += (size_t)(end - first) * sizeof *first;
     }
     return (Records){.data = data,
                      .count = count,

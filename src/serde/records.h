@@ -81,3 +81,19 @@ void record_list_clear(RecordList *list);
 void record_list_end_record(RecordList *list, size_t start);
 Records record_list_records(RecordList *list);
 Records record_list_over(const RecordList *list, const char *data);
+
+// As string_view_of, for bytes that can be read 16 beyond their start.
+static inline StringView string_view_of_padded(const char *data, size_t length) {
+    static const uint64_t masks[] = {0,          0xFF,         0xFFFF,         0xFFFFFF,
+                                     0xFFFFFFFF, 0xFFFFFFFFFF, 0xFFFFFFFFFFFF, 0xFFFFFFFFFFFFFF,
+                                     UINT64_MAX};
+    uint64_t head;
+    uint64_t tail;
+    memcpy(&head, data, sizeof head);
+    memcpy(&tail, data + 4, sizeof tail);
+    size_t head_length = min_size(length, 4);
+    tail &= masks[min_size(length - head_length, 8)];
+    uint64_t is_outside = -(uint64_t)(length > STRING_INLINE_BYTES);
+    return (StringView){.words = {length | (head & masks[head_length]) << 32,
+                                  ((uintptr_t)data & is_outside) | (tail & ~is_outside)}};
+}

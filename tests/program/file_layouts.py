@@ -81,7 +81,9 @@ def random_fields(chance, row):
         "ar": some(lambda _: maybe(chance.randrange(99)), "\2") if row % 9 else "",
         "mp": f"{word()}\3{maybe(row / 4)}" if row % 11 else "",
         "sr": f"{maybe(row)}\2{maybe(word())}",
-        "deep": some(lambda i: maybe(f"k{i}\3" + maybe(some(lambda j: maybe(j + 0.5), "\4"))), "\2"),
+        "deep": some(
+            lambda i: maybe(f"k{i}\3" + maybe(some(lambda j: maybe(j + 0.5), "\4"))), "\2"
+        ),
         "un": chance.choice([f"0\2{row}", f"1\2{word()}"]),
     }
 
@@ -129,7 +131,11 @@ class Layout:
         )
 
     def configure(self):
-        settings = {"hive.exec.compress.output": "false", **self.settings}
+        settings = {
+            "hive.exec.compress.output": "false",
+            "hive.exec.rcfile.use.explicit.header": "true",
+            **self.settings,
+        }
         return "".join(f"SET {key}={value};\n" for key, value in settings.items())
 
     @property
@@ -137,13 +143,17 @@ class Layout:
         return f"SELECT {', '.join(self.columns)}"
 
     def fill(self, table):
-        return f"{self.configure()}INSERT INTO {table} {self.select} FROM source WHERE {self.where};\n"
+        return (
+            f"{self.configure()}INSERT INTO {table} {self.select} FROM source WHERE {self.where};\n"
+        )
 
 
 def serde(name, **properties):
     package = "" if name.startswith("org.") else "org.apache.hadoop.hive."
     pairs = ", ".join(f"'{key.replace('_', '.')}'='{value}'" for key, value in properties.items())
-    return f"ROW FORMAT SERDE '{package}{name}'" + (f" WITH SERDEPROPERTIES ({pairs})" if pairs else "")
+    return f"ROW FORMAT SERDE '{package}{name}'" + (
+        f" WITH SERDEPROPERTIES ({pairs})" if pairs else ""
+    )
 
 
 def compressed(codec, kind="BLOCK"):
@@ -165,7 +175,13 @@ CODECS |= {"ZStandard": None, "Lzo": None, "Lzop": None}
 ORC_CODECS = ["NONE", "ZLIB", "SNAPPY", "LZO", "LZ4", "ZSTD"]
 PARQUET_CODECS = {"UNCOMPRESSED": "hive", "SNAPPY": "hive", "GZIP": "hive", "ZSTD": "hive"}
 PARQUET_CODECS |= {"LZ4": None, "LZ4_RAW": None, "LZO": None}
-AVRO_CODECS = {"null": "hive", "deflate": "hive", "snappy": "hive", "bzip2": "hive", "zstandard": "hive"}
+AVRO_CODECS = {
+    "null": "hive",
+    "deflate": "hive",
+    "snappy": "hive",
+    "bzip2": "hive",
+    "zstandard": "hive",
+}
 STRINGS_PRESENT = "st IS NOT NULL AND few IS NOT NULL"
 LATIN = "st IS NULL OR st NOT LIKE 'é%'"
 
@@ -176,38 +192,133 @@ def thrift(protocol):
 
 LAYOUTS = [
     Layout("text", "STORED AS TEXTFILE"),
-    Layout("text_escaped", "ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' ESCAPED BY '\\\\' NULL DEFINED AS 'nil'"),
+    Layout(
+        "text_escaped",
+        "ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' ESCAPED BY '\\\\' NULL DEFINED AS 'nil'",
+    ),
     Layout("text_gb18030", serde("serde2.lazy.LazySimpleSerDe", serialization_encoding="GB18030")),
     Layout("text_utf16", serde("serde2.lazy.LazySimpleSerDe", serialization_encoding="UTF-16")),
-    Layout("text_utf32", serde("serde2.lazy.LazySimpleSerDe", serialization_encoding="UTF-32LE"), hive=None),
-    Layout("text_latin", serde("serde2.lazy.LazySimpleSerDe", serialization_encoding="ISO-8859-1"), where=LATIN),
-    *(Layout(f"text_{codec.lower()}", "", compressed(codec), hive=hive) for codec, hive in CODECS.items()),
+    Layout(
+        "text_utf32",
+        serde("serde2.lazy.LazySimpleSerDe", serialization_encoding="UTF-32LE"),
+        hive=None,
+    ),
+    Layout(
+        "text_latin",
+        serde("serde2.lazy.LazySimpleSerDe", serialization_encoding="ISO-8859-1"),
+        where=LATIN,
+    ),
+    *(
+        Layout(f"text_{codec.lower()}", "", compressed(codec), hive=hive)
+        for codec, hive in CODECS.items()
+    ),
     Layout("base64", BASE64, hive="hive3"),
     Layout("sequence", SEQUENCE),
     Layout("sequence_record", SEQUENCE, compressed("Default", "RECORD")),
     Layout("sequence_record_snappy", SEQUENCE, compressed("Snappy", "RECORD")),
-    *(Layout(f"sequence_{codec.lower()}", SEQUENCE, compressed(codec), hive=hive) for codec, hive in CODECS.items()),
+    *(
+        Layout(f"sequence_{codec.lower()}", SEQUENCE, compressed(codec), hive=hive)
+        for codec, hive in CODECS.items()
+    ),
     Layout("lazy_binary", serde("serde2.lazybinary.LazyBinarySerDe") + SEQUENCE),
-    Layout("sortable", serde("serde2.binarysortable.BinarySortableSerDe") + SEQUENCE, hive_garbles=("ch",)),
-    Layout("sortable_down", serde("serde2.binarysortable.BinarySortableSerDe", serialization_sort_order="-+" * 12, serialization_sort_order_null="aazz" * 6) + SEQUENCE, hive_garbles=("ch",)),
+    Layout(
+        "sortable",
+        serde("serde2.binarysortable.BinarySortableSerDe") + SEQUENCE,
+        hive_garbles=("ch",),
+    ),
+    Layout(
+        "sortable_down",
+        serde(
+            "serde2.binarysortable.BinarySortableSerDe",
+            serialization_sort_order="-+" * 12,
+            serialization_sort_order_null="aazz" * 6,
+        )
+        + SEQUENCE,
+        hive_garbles=("ch",),
+    ),
     Layout("rc", "STORED AS RCFILE"),
+    Layout("rc_old", "STORED AS RCFILE", {"hive.exec.rcfile.use.explicit.header": "false"}),
     Layout("rc_text", serde("serde2.columnar.ColumnarSerDe") + " STORED AS RCFILE"),
-    *(Layout(f"rc_{codec.lower()}", "STORED AS RCFILE", compressed(codec), hive=hive, hive_reads=codec != "BZip2") for codec, hive in CODECS.items()),
-    *(Layout(f"orc_{codec.lower()}", "STORED AS ORC", properties={"orc.compress": codec, "orc.row.index.stride": 1000}) for codec in ORC_CODECS),
+    *(
+        Layout(
+            f"rc_{codec.lower()}",
+            "STORED AS RCFILE",
+            compressed(codec),
+            hive=hive,
+            hive_reads=codec != "BZip2",
+        )
+        for codec, hive in CODECS.items()
+    ),
+    *(
+        Layout(
+            f"orc_{codec.lower()}",
+            "STORED AS ORC",
+            properties={"orc.compress": codec, "orc.row.index.stride": 1000},
+        )
+        for codec in ORC_CODECS
+    ),
     Layout("orc_old", "STORED AS ORC", properties={"orc.write.format": "0.11"}),
     Layout("orc_hive3", "STORED AS ORC", hive="hive3", where="id > 3"),
-    *(Layout(f"parquet_{codec.lower()}", "STORED AS PARQUET", properties={"parquet.compression": codec}, without=("un",), hive=hive) for codec, hive in PARQUET_CODECS.items()),
-    Layout("parquet_second", "STORED AS PARQUET", properties={"parquet.writer.version": "v2", "parquet.enable.dictionary": "false"}, without=("un",)),
-    *(Layout(f"avro_{codec}", "STORED AS AVRO", {"hive.exec.compress.output": "true", "avro.output.codec": codec}, without=("ts",), hive=hive) for codec, hive in AVRO_CODECS.items()),
+    *(
+        Layout(
+            f"parquet_{codec.lower()}",
+            "STORED AS PARQUET",
+            properties={"parquet.compression": codec},
+            without=("un",),
+            hive=hive,
+        )
+        for codec, hive in PARQUET_CODECS.items()
+    ),
+    Layout(
+        "parquet_second",
+        "STORED AS PARQUET",
+        properties={"parquet.writer.version": "v2", "parquet.enable.dictionary": "false"},
+        without=("un",),
+    ),
+    *(
+        Layout(
+            f"avro_{codec}",
+            "STORED AS AVRO",
+            {"hive.exec.compress.output": "true", "avro.output.codec": codec},
+            without=("ts",),
+            hive=hive,
+        )
+        for codec, hive in AVRO_CODECS.items()
+    ),
     Layout("json", "STORED AS JSONFILE", hive_garbles=("d2", "un")),
     Layout("json_hcatalog", serde("org.apache.hive.hcatalog.data.JsonSerDe"), hive=None),
     Layout("json_openx", serde("org.openx.data.jsonserde.JsonSerDe") + SEQUENCE, hive=None),
     Layout("csv", serde("serde2.OpenCSVSerde"), without=NOT_STRINGS, where=STRINGS_PRESENT),
-    Layout("csv_tabs", serde("serde2.OpenCSVSerde", separatorChar="\\t", quoteChar="\\'", escapeChar="\\\\"), without=NOT_STRINGS, where=STRINGS_PRESENT),
-    Layout("multi", serde("serde2.MultiDelimitSerDe", field_delim="<|>"), hive_garbles=("bn", "un")),
-    Layout("regex", serde("contrib.serde2.RegexSerDe", input_regex="(.*);(.*)", output_format_string="%1$s;%2$s"), without=NOT_STRINGS, hive="hive3", where=STRINGS_PRESENT),
-    Layout("thrift", thrift("com.facebook.thrift.protocol.TBinaryProtocol"), without=("ar", "mp", "deep", "un"), hive=None),
-    Layout("thrift_compact", thrift("org.apache.thrift.protocol.TCompactProtocol"), without=("ar", "mp", "deep", "un"), hive=None),
+    Layout(
+        "csv_tabs",
+        serde("serde2.OpenCSVSerde", separatorChar="\\t", quoteChar="\\'", escapeChar="\\\\"),
+        without=NOT_STRINGS,
+        where=STRINGS_PRESENT,
+    ),
+    Layout(
+        "multi", serde("serde2.MultiDelimitSerDe", field_delim="<|>"), hive_garbles=("bn", "un")
+    ),
+    Layout(
+        "regex",
+        serde(
+            "contrib.serde2.RegexSerDe", input_regex="(.*);(.*)", output_format_string="%1$s;%2$s"
+        ),
+        without=NOT_STRINGS,
+        hive="hive3",
+        where=STRINGS_PRESENT,
+    ),
+    Layout(
+        "thrift",
+        thrift("com.facebook.thrift.protocol.TBinaryProtocol"),
+        without=("ar", "mp", "deep", "un"),
+        hive=None,
+    ),
+    Layout(
+        "thrift_compact",
+        thrift("org.apache.thrift.protocol.TCompactProtocol"),
+        without=("ar", "mp", "deep", "un"),
+        hive=None,
+    ),
 ]
 
 

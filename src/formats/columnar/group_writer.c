@@ -13,6 +13,21 @@ GroupWriter group_writer_create(const RowSchema *schema, Arena *arena, size_t gr
     return (GroupWriter){schema, arena, arena_create_child(arena), group_bytes, write_group};
 }
 
+// So many fill half of a group, which leaves the rest for long strings and elements.
+static size_t likely_rows(const GroupWriter *writer) {
+    size_t width = 1;
+    FOR_EACH (field, writer->schema->columns)
+        width += field->type->width_bytes;
+    return min_size(GROUP_ROWS + BATCH_ROWS, writer->group_bytes / 2 / width);
+}
+
+// Growing would copy the values, and waste as much room again.
+static Column *create_with_room(Arena *arena, const Type *type, size_t capacity) {
+    Column *column = column_create(arena, type, type_is_nested(type) ? 0 : capacity);
+    column->count = 0;
+    return column;
+}
+
 bool group_writer_write(void *opaque, FormatFile *file, const Batch *batch, Selection rows,
                         Error *error) {
     const GroupWriter *writer = opaque;
@@ -22,12 +37,15 @@ bool group_writer_write(void *opaque, FormatFile *file, const Batch *batch, Sele
     if (!file->pending_rows) {
         file->group = ARENA_ARRAY(file->group_arena, Column *, fields->count);
         for (size_t i = 0; i < fields->count; i++)
-            file->group[i] = column_create(file->group_arena, fields->items[i].type, 0);
+            file->group[i] =
+                create_with_room(file->group_arena, fields->items[i].type,
+                                 rows.count > BATCH_ROWS / 2 ? likely_rows(writer) : 0);
     }
     for (size_t i = 0; i < fields->count; i++)
         column_append(file->group[i], batch->columns[i], rows);
     file->pending_rows += rows.count;
-    return (file->pending_rows < GROUP_ROWS &&
+    size_t most_rows = likely_rows(writer) - min_size(likely_rows(writer), BATCH_ROWS);
+    return (file->pending_rows < most_rows &&
             arena_size(file->group_arena) < writer->group_bytes) ||
            group_writer_flush(opaque, file, error);
 }
@@ -102,41 +120,87 @@ bool dictionary_build(Arena *arena, const Column *column, Dictionary *dictionary
     return count > 0;
 }
 
-#define FIND_EXTREMES(value_at, is_less)                            \
-    for (size_t row = 1; row < column->count; row++) {              \
-        if (is_less(value_at(column, row), value_at(column, low)))  \
-            low = row;                                              \
-        if (is_less(value_at(column, high), value_at(column, row))) \
-            high = row;                                             \
+// The values come first, in a loop that is vectorised, and then the rows that have them.
+#define DEFINE_FIND_EXTREMES(name, Value)                                                  \
+    static bool name(const Value *values, size_t count, size_t *least, size_t *greatest) { \
+        Value low = values[0];                                                             \
+        Value high = values[0];                                                            \
+        for (size_t row = 1; row < count; row++) {                                         \
+            low = values[row] < low ? values[row] : low;                                   \
+            high = values[row] > high ? values[row] : high;                                \
+        }                                                                                  \
+        while (*least + 1 < count && values[*least] != low)                                \
+            ++*least;                                                                      \
+        while (*greatest + 1 < count && values[*greatest] != high)                         \
+            ++*greatest;                                                                   \
+        return true;                                                                       \
     }
-#define NUMBER_IS_LESS(left, right) ((left) < (right))
 
-static inline const StringView *view_at(const Column *column, size_t row) {
-    return (const StringView *)column->values + row;
+DEFINE_FIND_EXTREMES(find_in_8_bits, int8_t)
+DEFINE_FIND_EXTREMES(find_in_16_bits, int16_t)
+DEFINE_FIND_EXTREMES(find_in_32_bits, int32_t)
+DEFINE_FIND_EXTREMES(find_in_64_bits, int64_t)
+DEFINE_FIND_EXTREMES(find_in_128_bits, Int128)
+DEFINE_FIND_EXTREMES(find_in_floats, float)
+DEFINE_FIND_EXTREMES(find_in_doubles, double)
+
+// A string's first twelve bytes, as a number that sorts as they do.
+static inline UInt128 sortable_start(const StringView *view) {
+    uint64_t rest = view->words[1];
+    if (view->length > STRING_INLINE_BYTES)
+        memcpy(&rest, view->outside.data + sizeof view->outside.prefix, sizeof rest);
+    return (UInt128)__builtin_bswap32((uint32_t)(view->words[0] >> 32)) << 64 |
+           __builtin_bswap64(rest);
 }
 
-static inline bool view_is_less(const StringView *left, const StringView *right) {
-    uint32_t left_start = __builtin_bswap32((uint32_t)(left->words[0] >> 32));
-    uint32_t right_start = __builtin_bswap32((uint32_t)(right->words[0] >> 32));
-    if (left_start != right_start)
-        return left_start < right_start;
-    return bytes_compare(string_view_bytes(left), string_view_bytes(right)) < 0;
+static bool find_in_strings(const Column *column, size_t *least, size_t *greatest) {
+    const StringView *views = column->values;
+    UInt128 low = sortable_start(views);
+    UInt128 high = low;
+    for (size_t row = 1; row < column->count; row++) {
+        UInt128 start = sortable_start(&views[row]);
+        if (start <= low &&
+            bytes_compare(column_bytes(column, row), column_bytes(column, *least)) < 0) {
+            low = start;
+            *least = row;
+        }
+        if (start >= high &&
+            bytes_compare(column_bytes(column, row), column_bytes(column, *greatest)) > 0) {
+            high = start;
+            *greatest = row;
+        }
+    }
+    return true;
+}
+
+static bool has_nan(const Column *column) {
+    bool found = false;
+    for (size_t row = 0; row < column->count; row++)
+        found |= isnan(column_real(column, row)) != 0;
+    return found;
 }
 
 bool column_find_extremes(const Column *column, size_t *least, size_t *greatest) {
-    size_t low = 0;
-    size_t high = 0;
-    bool has_nan = false;
-    if (column->type->layout == LAYOUT_STRING) {
-        FIND_EXTREMES(view_at, view_is_less)
-    } else if (column->type->layout == LAYOUT_INTEGER) {
-        FIND_EXTREMES(column_integer, NUMBER_IS_LESS)
-    } else {
-        FIND_EXTREMES(column_real, NUMBER_IS_LESS)
-        for (size_t row = 0; row < column->count; row++)
-            has_nan |= isnan(column_real(column, row)) != 0;
+    const void *values = column->values;
+    size_t count = column->count;
+    *least = *greatest = 0;
+    if (!count || (column->type->layout == LAYOUT_REAL && has_nan(column)))
+        return false;
+    if (column->type->layout == LAYOUT_STRING)
+        return find_in_strings(column, least, greatest);
+    if (column->type->layout == LAYOUT_REAL)
+        return column->type->kind == TYPE_FLOAT ? find_in_floats(values, count, least, greatest)
+                                                : find_in_doubles(values, count, least, greatest);
+    switch (column->type->width_bytes) {
+    case 1:
+        return find_in_8_bits(values, count, least, greatest);
+    case 2:
+        return find_in_16_bits(values, count, least, greatest);
+    case 4:
+        return find_in_32_bits(values, count, least, greatest);
+    case 8:
+        return find_in_64_bits(values, count, least, greatest);
+    default:
+        return find_in_128_bits(values, count, least, greatest);
     }
-    *least = low;
-    *greatest = high;
-    return column->count && !has_nan;
 }

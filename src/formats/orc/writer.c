@@ -287,8 +287,11 @@ static void write_column(OrcWriter *writer, const Column *column) {
         write_lists(writer, id, values);
     else if (type->kind == TYPE_UNION)
         write_unions(writer, id, values);
-    for (size_t i = 0; type->kind == TYPE_STRUCT && i < type->children.count; i++)
+    for (size_t i = 0; type->kind == TYPE_STRUCT && i < type->children.count; i++) {
         write_column(writer, values->children[i]);
+        if (!id)
+            arena_reset(arena);
+    }
 }
 
 static bool write_stripe(void *opaque, FormatFile *file, const Batch *rows, UNUSED Error *error) {

@@ -85,6 +85,7 @@ static const char *read_plain_strings(WireReader *reader, size_t count, Arena *a
         views[i] = string_view_of_padded(next + sizeof length, length);
         next += sizeof length + length;
     }
+    reader->offset = (size_t)(next - reader->bytes.data);
     return (const char *)views;
 }
 

@@ -33,15 +33,17 @@ static bool decompress(const ParquetLeaf *leaf, Bytes stored, size_t size, Buffe
     return true;
 }
 
-static const Column *read_values(const ParquetLeaf *leaf, WireReader *contents, int64_t encoding,
-                                 size_t count, Arena *arena) {
-    const ParquetMeaning *meaning = &leaf->meaning;
-    const char *values = parquet_read_values(contents, (ParquetEncoding)encoding, meaning->physical,
-                                             meaning->width, count, arena);
-    return contents->failed
-               ? NULL
-               : column_convert(arena, leaf->zone, parquet_interpret(meaning, values, count, arena),
-                                leaf->type);
+static const Column *interpret(const ParquetLeaf *leaf, const char *values, size_t count,
+                               Arena *arena) {
+    return column_convert(arena, leaf->zone,
+                          parquet_interpret(&leaf->meaning, values, count, arena), leaf->type);
+}
+
+static const Column *read_values(const ParquetLeaf *leaf, WireReader *contents, size_t count,
+                                 Arena *arena) {
+    const char *values = parquet_read_values(contents, PARQUET_PLAIN, leaf->meaning.physical,
+                                             leaf->meaning.width, count, arena);
+    return contents->failed ? NULL : interpret(leaf, values, count, arena);
 }
 
 static bool read_dictionary(ParquetLeaf *leaf, const Page *page, Error *error) {
@@ -51,7 +53,7 @@ static bool read_dictionary(ParquetLeaf *leaf, const Page *page, Error *error) {
     if (!decompress(leaf, page->stored, page->size, buffer_create(leaf->group_arena), &contents,
                     error))
         return false;
-    leaf->dictionary = read_values(leaf, &contents, PARQUET_PLAIN, page->count, leaf->group_arena);
+    leaf->dictionary = read_values(leaf, &contents, page->count, leaf->group_arena);
     return leaf->dictionary || refuse_page(error);
 }
 
@@ -122,24 +124,40 @@ static size_t size_of_levels(const Page *page, WireReader *contents, uint32_t to
     return wire_read_little_endian(contents, top ? 4 : 0);
 }
 
-// Values with NULLs among them get indexes too, so that any stretch of them is cheap to take.
-static const Column *read_page_values(const ParquetLeaf *leaf, WireReader *contents,
-                                      int64_t encoding, size_t count) {
+static bool start_values(ParquetLeaf *leaf, WireReader *contents, int64_t encoding, size_t count,
+                         LeafRun *page) {
+    const ParquetMeaning *meaning = &leaf->meaning;
     Arena *arena = leaf->page_arena;
-    bool has_entries =
-        count && (encoding == PARQUET_PLAIN_DICTIONARY || encoding == PARQUET_RUN_DICTIONARY);
-    const Column *values =
-        has_entries ? leaf->dictionary : read_values(leaf, contents, encoding, count, arena);
-    if (!values || (!has_entries && !values->validity))
-        return values;
-    uint32_t *indexes = parquet_allocate_runs(arena, count);
-    for (uint32_t i = 0; !has_entries && i < count; i++)
-        indexes[i] = i;
-    if (has_entries && (parquet_read_runs(contents, wire_read_big_endian(contents, 1), indexes,
-                                          count) >= values->count ||
-                        contents->failed))
-        return NULL;
-    return column_of_entries(arena, values, indexes, count);
+    if (count && (encoding == PARQUET_PLAIN_DICTIONARY || encoding == PARQUET_RUN_DICTIONARY)) {
+        uint32_t *indexes = parquet_allocate_runs(arena, count);
+        uint32_t greatest =
+            parquet_read_runs(contents, wire_read_big_endian(contents, 1), indexes, count);
+        page->values = leaf->dictionary && greatest < leaf->dictionary->count
+                           ? column_of_entries(arena, leaf->dictionary, indexes, count)
+                           : NULL;
+        return page->values && !contents->failed;
+    }
+    leaf->encoded = *contents;
+    leaf->is_undone = encoding != PARQUET_PLAIN || meaning->physical == PARQUET_BOOLEAN;
+    if (leaf->is_undone)
+        leaf->encoded = (WireReader){
+            .bytes = {parquet_read_values(contents, (ParquetEncoding)encoding, meaning->physical,
+                                          meaning->width, count, arena),
+                      count * meaning->width}};
+    return !contents->failed;
+}
+
+// NULL if the page is corrupt.
+static const Column *take_values(ParquetLeaf *leaf, size_t count, Arena *arena) {
+    const Column *entries = leaf->page.values;
+    leaf->values_used += count;
+    if (entries)
+        return column_of_entries(arena, entries, entries->indexes + leaf->values_used - count,
+                                 count);
+    if (!leaf->is_undone)
+        return read_values(leaf, &leaf->encoded, count, arena);
+    return interpret(leaf, wire_read_bytes(&leaf->encoded, count * leaf->meaning.width).data, count,
+                     arena);
 }
 
 // In the second version, the levels come before what is compressed.
@@ -161,11 +179,9 @@ static bool decode_page(ParquetLeaf *leaf, const Page *page, Error *error) {
         !decompress(leaf, bytes_after(page->stored, contents.offset), page->size - contents.offset,
                     leaf->plain, &contents, error))
         return false;
-    run.values = read_page_values(
-        leaf, &contents,
-        thrift_integer(page->head, is_second ? HEAD_V2_ENCODING : HEAD_ENCODING, -1),
-        count_values(leaf, run.definitions, run.count));
-    if (!run.values)
+    if (!start_values(leaf, &contents,
+                      thrift_integer(page->head, is_second ? HEAD_V2_ENCODING : HEAD_ENCODING, -1),
+                      count_values(leaf, run.definitions, run.count), &run))
         return refuse_page(error);
     leaf->page = run;
     leaf->entries_used = leaf->values_used = 0;
@@ -173,7 +189,7 @@ static bool decode_page(ParquetLeaf *leaf, const Page *page, Error *error) {
 }
 
 // Takes what the page has of the rows that are wanted, with the end of one that is under way.
-static LeafRun take_from_page(ParquetLeaf *leaf, uint64_t *rows_wanted, Column *values) {
+static bool take_from_page(ParquetLeaf *leaf, uint64_t *rows_wanted, Arena *arena, Error *error) {
     const LeafRun *page = &leaf->page;
     size_t first = leaf->entries_used;
     size_t end = page->repetitions ? first : min_size(first + *rows_wanted, page->count);
@@ -181,17 +197,12 @@ static LeafRun take_from_page(ParquetLeaf *leaf, uint64_t *rows_wanted, Column *
     for (; page->repetitions && end < page->count && (*rows_wanted || page->repetitions[end]);
          end++)
         *rows_wanted -= !page->repetitions[end];
-    LeafRun run = {end - first, page->definitions ? page->definitions + first : NULL,
-                   page->repetitions ? page->repetitions + first : NULL, values};
-    *values = *page->values;
-    values->count = values->capacity = count_values(leaf, run.definitions, run.count);
-    if (values->indexes)
-        values->indexes += leaf->values_used;
-    else
-        values->values = (char *)values->values + leaf->values_used * values->type->width_bytes;
+    LeafRun *run = &leaf->run;
+    *run = (LeafRun){end - first, page->definitions ? page->definitions + first : NULL,
+                     page->repetitions ? page->repetitions + first : NULL, NULL};
+    run->values = take_values(leaf, count_values(leaf, run->definitions, run->count), arena);
     leaf->entries_used = end;
-    leaf->values_used += values->count;
-    return run;
+    return run->values || refuse_page(error);
 }
 
 // In a list, the last row may go on in the next page.
@@ -217,8 +228,8 @@ static bool join_pages(ParquetLeaf *leaf, uint64_t rows_wanted, Arena *arena, Er
     Column *definitions = column_create(arena, type_of(TYPE_INT), 0);
     Column *repetitions = column_create(arena, type_of(TYPE_INT), 0);
     Column *values = column_create(arena, leaf->type, 0);
-    Column part;
-    for (LeafRun run = leaf->run;; run = take_from_page(leaf, &rows_wanted, &part)) {
+    for (;;) {
+        LeafRun run = leaf->run;
         if (definitions->count + run.count > MOST_BATCH_VALUES)
             return refuse_many_values(error);
         append_levels(definitions, run.definitions, leaf->top_definition, run.count);
@@ -226,7 +237,7 @@ static bool join_pages(ParquetLeaf *leaf, uint64_t rows_wanted, Arena *arena, Er
         column_append(values, run.values, (Selection){run.values->indexes, run.values->count});
         if (!needs_more(leaf, rows_wanted))
             break;
-        if (!ready_page(leaf, error))
+        if (!ready_page(leaf, error) || !take_from_page(leaf, &rows_wanted, arena, error))
             return false;
     }
     leaf->run = (LeafRun){definitions->count, definitions->values,
@@ -236,25 +247,25 @@ static bool join_pages(ParquetLeaf *leaf, uint64_t rows_wanted, Arena *arena, Er
 
 bool parquet_leaf_read(ParquetLeaf *leaf, size_t row_count, Arena *arena, Error *error) {
     uint64_t rows_wanted = row_count;
-    if (!ready_page(leaf, error))
-        return false;
-    leaf->run = take_from_page(leaf, &rows_wanted, ARENA_NEW(arena, Column));
-    return !needs_more(leaf, rows_wanted) || join_pages(leaf, rows_wanted, arena, error);
+    return ready_page(leaf, error) && take_from_page(leaf, &rows_wanted, arena, error) &&
+           (!needs_more(leaf, rows_wanted) || join_pages(leaf, rows_wanted, arena, error));
 }
 
 // A page that holds only unwanted rows is not even decompressed.
 bool parquet_leaf_skip(ParquetLeaf *leaf, uint64_t row_count, Error *error) {
-    while (needs_more(leaf, row_count)) {
+    Arena *arena = arena_create();
+    bool is_whole = true;
+    while (is_whole && needs_more(leaf, row_count)) {
         Page page;
-        Column unused;
         if (leaf->entries_used < leaf->page.count)
-            take_from_page(leaf, &row_count, &unused);
+            is_whole = take_from_page(leaf, &row_count, arena, error);
         else if (!find_page(leaf, &page, error))
-            return false;
+            is_whole = false;
         else if (!leaf->top_repetition && page.count <= row_count)
             row_count -= page.count;
-        else if (!decode_page(leaf, &page, error))
-            return false;
+        else
+            is_whole = decode_page(leaf, &page, error);
     }
-    return true;
+    arena_destroy(arena);
+    return is_whole;
 }

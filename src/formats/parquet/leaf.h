@@ -32,7 +32,11 @@ typedef struct ParquetLeaf {
     Arena *group_arena;
     const Column *dictionary;
 
+    // The page has no `values` unless they are from the dictionary. Others stay in `encoded` until
+    // a batch takes them, which keeps the work in the cache.
     LeafRun page;
+    WireReader encoded;
+    bool is_undone; // `encoded` is as parquet_read_values gives it, and not PLAIN
     size_t entries_used;
     size_t values_used;
 

@@ -6,6 +6,10 @@
 
 #include <inttypes.h>
 
+enum {
+    LEAST_BYTES_TO_READ_AHEAD = 1 << 20
+};
+
 typedef struct TextReader {
     const RowSchema *schema;
     TextLayout layout;
@@ -65,15 +69,27 @@ void *text_open_base64_reader(const RowSchema *schema, const ReadRequest *reques
     return text;
 }
 
-static bool open_contents(const TextReader *text, Arena *arena, ByteStream *stream, Error *error) {
+// The stream has an arena and a handle of its own, so that another thread can read it.
+static bool open_contents(const TextReader *text, bool reads_ahead, ByteStream *stream,
+                          Error *error) {
+    const FileEntry *entry = &text->split->file;
+    const Context *context = text->schema->context;
+    const Codec *codec = codec_of_file(entry->location);
+    Arena *arena = codec ? arena_create_child(text->split_arena) : text->split_arena;
+    InputFile *file = codec ? fs_open(context, entry, arena, error) : text->file;
     Coder coder;
-    *stream = byte_stream_of_file(arena, text->file, 0, text->split->file.size);
-    if (!coder_open(&coder, codec_of_file(text->split->file.location), arena, error))
+    if (!file || !coder_open(&coder, codec, arena, error))
         return false;
-    if (coder.codec)
+    fs_expect_end(file, text->split->end);
+    *stream = byte_stream_of_file(arena, file, 0, entry->size);
+    if (codec)
         *stream = byte_stream_decompress(arena, *stream, coder);
+    if (codec && reads_ahead && context->thread_count > 1 &&
+        entry->size >= LEAST_BYTES_TO_READ_AHEAD)
+        *stream = byte_stream_read_ahead(text->split_arena, *stream);
     if (text->stream_charset)
-        *stream = byte_stream_convert(arena, *stream, text->stream_charset, text->schema);
+        *stream =
+            byte_stream_convert(text->split_arena, *stream, text->stream_charset, text->schema);
     return true;
 }
 
@@ -88,12 +104,12 @@ bool text_start_split(void *reader, const FileSplit *split, Arena *arena, Error 
     TextReader *text = reader;
     text->split = split;
     text->split_arena = arena;
-    text->file = fs_open(text->schema->context, &split->file, arena, error);
+    bool is_compressed = codec_of_file(split->file.location);
+    text->file = is_compressed ? NULL : fs_open(text->schema->context, &split->file, arena, error);
     ByteStream stream;
-    if (!text->file || !open_contents(text, arena, &stream, error))
+    if ((!is_compressed && !text->file) || !open_contents(text, true, &stream, error))
         return false;
-    fs_expect_end(text->file, split->end);
- uint64_t start = split->start;
+    uint64_t start = split->start;
     uint64_t end = split->end < split->file.size ? split->end : UINT64_MAX;
     if (text->syntax.has_quote && !quoted_split_settle(text->file, split->file.size, text->syntax,
                                                        &start, &end, arena, error))
@@ -120,8 +136,7 @@ static bool name_line(const TextReader *text, size_t record, Error *error) {
     ByteStream stream;
     Error ignored;
     uint64_t breaks;
-    if (text->layout.delimiter.length ||
-        !open_contents(text, text->split_arena, &stream, &ignored) ||
+    if (text->layout.delimiter.length || !open_contents(text, false, &stream, &ignored) ||
         !byte_stream_count(stream, offset, '\n', &breaks, &ignored))
         return name_offset("the record", offset, error);
     return error_prefix(error, "line %" PRIu64 ", at byte %" PRIu64, breaks + 1, offset);

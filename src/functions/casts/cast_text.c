@@ -1,6 +1,7 @@
 // Casts from and to STRING, VARCHAR, CHAR and BINARY.
 #include "functions/casts/cast.h"
 #include "functions/row.h"
+#include "serde/lazy_flat.h"
 #include "types/text_format.h"
 #include "types/text_parse.h"
 
@@ -54,8 +55,11 @@ static bool parse(Bytes text, const Zone *zone, Column *result, size_t row) {
 }
 
 static bool cast_from_text(const Invocation *invocation, Column *result, Error *error UNUSED) {
+    const uint64_t *unusual =
+        lazy_parse_usual(invocation->call->context, invocation->arguments[0], result);
     FOR_EACH_VALID_ROW (row, result) {
-        if (!parse(column_bytes(invocation->arguments[0], row), invocation->call->data, result,
+        if ((!unusual || unusual[row / 64] >> row % 64 & 1) &&
+            !parse(column_bytes(invocation->arguments[0], row), invocation->call->data, result,
                    row))
             column_set_null(result, row);
     }

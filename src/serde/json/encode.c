@@ -78,14 +78,36 @@ static void encode(const LazyCodec *codec, const JsonShape *shape, const Column 
     }
 }
 
+// A short cut for the usual numbers and dates. It writes nothing for any other value.
+static inline char *write_plain(const JsonShape *shape, const Column *column, size_t row,
+                                char *next) {
+    TypeKind kind = shape->type->kind;
+    if (!shape->writer || kind == TYPE_DECIMAL || column_is_null(column, row) ||
+        (shape->type->layout == LAYOUT_REAL && !isfinite(column_real(column, row))))
+        return next;
+    bool is_quoted = kind > TYPE_DOUBLE;
+    *next = '"';
+    next = shape->writer(next + is_quoted, column, row);
+    *next = '"';
+    return next + is_quoted;
+}
+
 void json_encode_object(const LazyCodec *codec, const JsonShape *shape,
                         const Column *const *columns, size_t row, Buffer *buffer) {
     buffer_append_byte(buffer, '{');
     for (size_t i = 0; i < shape->type->children.count; i++) {
-        if (i)
-            buffer_append_byte(buffer, ',');
-        buffer_append(buffer, shape->prefixes[i]);
-        encode(codec, shape->children[i], columns[i], row, buffer);
+        Bytes prefix = shape->prefixes[i];
+        char *next =
+            buffer_reserve(buffer, prefix.length + TEXT_WRITER_MAX_BYTES + JSON_PREFIX_STEP_BYTES);
+        *next = ',';
+        next += i > 0;
+        for (size_t done = 0; done < prefix.length; done += JSON_PREFIX_STEP_BYTES)
+            memcpy(next + done, prefix.data + done, JSON_PREFIX_STEP_BYTES);
+        next += prefix.length;
+        char *end = write_plain(shape->children[i], columns[i], row, next);
+        buffer->length = (size_t)(end - buffer->data);
+        if (end == next)
+            encode(codec, shape->children[i], columns[i], row, buffer);
     }
     buffer_append_byte(buffer, '}');
 }

@@ -3,12 +3,18 @@
 
 #include "serde/json/scan.h"
 #include "serde/lazy.h"
+#include "types/text_format.h"
+
+enum {
+    JSON_PREFIX_STEP_BYTES = 16 // a prefix can be read this far past its end
+};
 
 // How the keys of objects lead to the fields of a type, and of the types in it.
 typedef struct JsonShape {
     const Type *type;
     Arena *arena;
     struct JsonShape **children;
+    TextWriter *writer; // if the type has one
     // Of a struct.
     Bytes *prefixes;          // for each field, its key as it is written: "name":
     Map fields_by_key;        // each a pointer into `children`, by its key in lower case
