@@ -41,7 +41,12 @@ def write_share(job: str, name: str, rows: list[list[str]]) -> None:
     table = open_table(name)
     with table.batch_writer() as batch:
         for key, city, quantity, price, note in rows:
-            values = {"city": city, "quantity": int(quantity), "price": Decimal(price), "note": note}
+            values = {
+                "city": city,
+                "quantity": int(quantity),
+                "price": Decimal(price),
+                "note": note,
+            }
             if job == "put":
                 batch.put_item(Item={"k": key, **values})
                 continue
@@ -53,7 +58,9 @@ def write_share(job: str, name: str, rows: list[list[str]]) -> None:
 
 
 def read_share(name: str, segment: int) -> list[list[object]]:
-    scan = partial(open_table(name).scan, Segment=segment, TotalSegments=WORKERS, ConsistentRead=True)
+    scan = partial(
+        open_table(name).scan, Segment=segment, TotalSegments=WORKERS, ConsistentRead=True
+    )
     pages = [scan()]
     while "LastEvaluatedKey" in pages[-1]:
         pages.append(scan(ExclusiveStartKey=pages[-1]["LastEvaluatedKey"]))
@@ -67,7 +74,11 @@ def script(job: str, name: str, path: str) -> None:
                 csv.writer(file).writerows(share)
         else:
             rows = list(csv.reader(file))
-            list(pool.map(partial(write_share, job, name), [rows[i::WORKERS] for i in range(WORKERS)]))
+            list(
+                pool.map(
+                    partial(write_share, job, name), [rows[i::WORKERS] for i in range(WORKERS)]
+                )
+            )
 
 
 def empty_table(name: str) -> None:
@@ -93,7 +104,10 @@ def wall_and_cpu(command: list[str]) -> tuple[float, float]:
 
 
 def define(osmia: Osmia, folder: Path) -> None:
-    lines = (f"{n:09},city{n % 200},{n % 50},{n % 1000}.25,{'note' * (n % 20 + 1)}\n" for n in range(ROW_COUNT))
+    lines = (
+        f"{n:09},city{n % 200},{n % 50},{n % 1000}.25,{'note' * (n % 20 + 1)}\n"
+        for n in range(ROW_COUNT)
+    )
     (folder / "orders.csv").write_text("".join(lines))
     mapping = ",".join(f"{name}:{name}" for name in NAMES)
     osmia.rows(
@@ -118,18 +132,44 @@ def compare(osmia: Osmia, job: str, sql: str, path: Path) -> list[float]:
 def run(osmia: Osmia, runs: int) -> None:
     os.environ.update(TESTBED_ONLY)
     insert = "INSERT INTO items SELECT * FROM csv_orders"
-    print_heading(f"DynamoDB, {ROW_COUNT:,} items", "Osmia", "boto3", "Ratio", "Osmia's CPU", "boto3's CPU", "Ratio")
+    print_heading(
+        f"DynamoDB, {ROW_COUNT:,} items",
+        "Osmia",
+        "boto3",
+        "Ratio",
+        "Osmia's CPU",
+        "boto3's CPU",
+        "Ratio",
+    )
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         define(osmia, folder)
         for work, job, sql, file in (
             ("INSERT, beside UpdateItem", "update", insert, "orders.csv"),
-            ("INSERT that replaces, beside batched puts", "put", f"SET dynamodb.replace.items=true; {insert}", "orders.csv"),
-            ("copy to a file, beside a parallel scan", "scan", f"INSERT OVERWRITE LOCAL DIRECTORY '{folder}/out' SELECT * FROM items", "out.csv"),
+            (
+                "INSERT that replaces, beside batched puts",
+                "put",
+                f"SET dynamodb.replace.items=true; {insert}",
+                "orders.csv",
+            ),
+            (
+                "copy to a file, beside a parallel scan",
+                "scan",
+                f"INSERT OVERWRITE LOCAL DIRECTORY '{folder}/out' SELECT * FROM items",
+                "out.csv",
+            ),
         ):
             rounds = [compare(osmia, job, sql, folder / file) for _ in range(runs)]
             wall, cpu, peer_wall, peer_cpu = map(statistics.median, zip(*rounds, strict=True))
-            print_row(work, f"{wall:.2f} s", f"{peer_wall:.2f} s", f"{peer_wall / wall:.1f}x", f"{cpu:.2f} s", f"{peer_cpu:.2f} s", f"{peer_cpu / cpu:.0f}x")
+            print_row(
+                work,
+                f"{wall:.2f} s",
+                f"{peer_wall:.2f} s",
+                f"{peer_wall / wall:.1f}x",
+                f"{cpu:.2f} s",
+                f"{peer_cpu:.2f} s",
+                f"{peer_cpu / cpu:.0f}x",
+            )
 
 
 if __name__ == "__main__":

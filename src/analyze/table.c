@@ -54,9 +54,9 @@ static bool expand_view(Analyzer *analyzer, const Table *view, size_t position,
     Analyzer inner = *analyzer;
     inner.database = view->view_database;
     inner.common_tables = NULL;
- TableSource tables = *analyzer->tables;
- tables.unqualified = NULL;
- inner.tables = &tables;
+    TableSource tables = *analyzer->tables;
+    tables.unqualified = NULL;
+    inner.tables = &tables;
     bool succeeded = parser_finish(&parser) && analyze_relation(&inner, NULL, syntax, relation) &&
                      fit_view_columns(&inner, view, &relation->columns);
     analyzer->steps = inner.steps;
@@ -109,7 +109,7 @@ bool analyze_table(Analyzer *analyzer, const TableName *name, Relation *relation
     if (!table)
         return error_at(analyzer->error, name->position);
     if (tables->unqualified && !name->database)
- LIST_PUSH(analyzer->arena, *tables->unqualified, name->position);
- return table->kind == TABLE_VIEW ? expand_view(analyzer, table, name->position, relation)
+        LIST_PUSH(analyzer->arena, *tables->unqualified, name->position);
+    return table->kind == TABLE_VIEW ? expand_view(analyzer, table, name->position, relation)
                                      : scan_table(analyzer, table, name->position, relation);
 }

@@ -25,7 +25,8 @@ static void *work(void *self) {
     return NULL;
 }
 
-bool parallel_run(ParallelJob *job, void *owner, size_t job_count, size_t thread_count, Error *error) {
+bool parallel_run(ParallelJob *job, void *owner, size_t job_count, size_t thread_count,
+                  Error *error) {
     Crew crew = {job, owner, job_count, .error = error};
     pthread_t threads[MOST_THREADS];
     size_t wanted = min_size(min_size(job_count, thread_count), MOST_THREADS);

@@ -26,14 +26,14 @@ typedef enum EntryKind {
     ENTRY_DATABASE,
     ENTRY_TABLE,
     ENTRY_PARTITION,
- ENTRY_FUNCTION,
+    ENTRY_FUNCTION,
 } EntryKind;
 
 typedef struct EntryKey {
     EntryKind kind;
     const char *database;
     const char *table;     // "" for a database, and a function's name for a function
- const char *partition; // its name; "" for a database or a table
+    const char *partition; // its name; "" for a database or a table
 } EntryKey;
 
 // Sets an entry to `after` if it is `before`. Both are a Database, a Table, a Partition or a
@@ -78,7 +78,8 @@ struct Catalog {
     bool (*list_databases)(Catalog *catalog, Arena *arena, TextList *names, Error *error);
     bool (*list_tables)(Catalog *catalog, const char *database, Arena *arena, TextList *names,
                         Error *error);
-    bool (*list_functions)(Catalog *catalog, const char *database, Arena *arena, TextList *names, Error *error);
+    bool (*list_functions)(Catalog *catalog, const char *database, Arena *arena, TextList *names,
+                           Error *error);
     // Those whose names start with `prefix`. With load_partitions, they have only their values.
     bool (*list_partitions)(Catalog *catalog, const Table *table, const char *prefix, Arena *arena,
                             PartitionList *partitions, Error *error);
@@ -89,15 +90,19 @@ struct Catalog {
     // those before it may have been made. With `skips_unexpected` it passes over that one.
     bool (*apply)(Catalog *catalog, CatalogChangeList changes, bool skips_unexpected, Error *error);
     // Takes a lock, or with LOCK_NONE gives it back, without waiting. A lock ends with its process.
-    bool (*try_lock)(Catalog *catalog, const char *name, LockMode mode, bool *is_held, Error *error);
+    bool (*try_lock)(Catalog *catalog, const char *name, LockMode mode, bool *is_held,
+                     Error *error);
 
     // The rest is only for a catalog that `is_shared` with Hive.
-    bool (*load_partitions)(Catalog *catalog, const Table *table, PartitionList partitions, Arena *arena, Error *error);
+    bool (*load_partitions)(Catalog *catalog, const Table *table, PartitionList partitions,
+                            Arena *arena, Error *error);
     // Waits for the lock that other programs respect, on all of these at once.
     bool (*lock_entries)(Catalog *catalog, EntryLockList locks, int64_t timeout_ms, Error *error);
     void (*unlock_entries)(Catalog *catalog);
-    // Comes before a commit moves any file. `rewritten` are the tables and partitions whose rows change.
-    bool (*prepare)(Catalog *catalog, CatalogChangeList changes, EntryKeyList rewritten, Error *error);
+    // Comes before a commit moves any file. `rewritten` are the tables and partitions whose rows
+    // change.
+    bool (*prepare)(Catalog *catalog, CatalogChangeList changes, EntryKeyList rewritten,
+                    Error *error);
     // With its folder and its partitions, as Hive does it.
     bool (*rename_table)(Catalog *catalog, EntryKey from, EntryKey to, Error *error);
     bool is_shared;
@@ -109,12 +114,14 @@ struct Catalog {
 // catalog is in memory. It is closed when the arena is released.
 Catalog *sqlite_catalog_open(const char *folder, const char *root, Arena *arena, Error *error);
 
-// Hive's metastore, which is not contacted yet. `local` supplies try_lock, and `agent_prefix` is the
-// same for all who share that.
+// Hive's metastore, which is not contacted yet. `local` supplies try_lock, and `agent_prefix` is
+// the same for all who share that.
 struct MetastoreOptions;
-Catalog *metastore_catalog_open(const struct MetastoreOptions *options, Catalog *local, const char *agent_prefix, Arena *arena);
+Catalog *metastore_catalog_open(const struct MetastoreOptions *options, Catalog *local,
+                                const char *agent_prefix, Arena *arena);
 // Fails for one of Hive's transactional tables. `action` is like "write to".
-MUST_CHECK bool catalog_check_usable(const Catalog *catalog, const Table *table, const char *action, Error *error);
+MUST_CHECK bool catalog_check_usable(const Catalog *catalog, const Table *table, const char *action,
+                                     Error *error);
 
 static inline EntryKey database_key(const char *database) {
     return (EntryKey){ENTRY_DATABASE, database, "", ""};

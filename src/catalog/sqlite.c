@@ -142,7 +142,8 @@ static bool list_tables(Catalog *methods, const char *database, Arena *arena, Te
     return list_names(methods, LIST_TABLES, table_key(database, ""), arena, names, error);
 }
 
-static bool list_functions(Catalog *methods, const char *database, Arena *arena, TextList *names, Error *error) {
+static bool list_functions(Catalog *methods, const char *database, Arena *arena, TextList *names,
+                           Error *error) {
     return list_names(methods, LIST_TABLES, function_key(database, ""), arena, names, error);
 }
 
@@ -322,8 +323,8 @@ static bool open_database(SqliteCatalog *catalog, Arena *arena, Error *error) {
 Catalog *sqlite_catalog_open(const char *folder, const char *root, Arena *arena, Error *error) {
     SqliteCatalog *catalog =
         ARENA_MAKE(arena, SqliteCatalog,
-                   .methods = {find, list_databases, list_tables, list_functions, list_partitions, list_occupants,
-                               apply, .try_lock = try_lock},
+                   .methods = {find, list_databases, list_tables, list_functions, list_partitions,
+                               list_occupants, apply, .try_lock = try_lock},
                    .path = ":memory:", .root = root, .locks = -1);
     arena_on_release(arena, close_catalog, catalog);
     bool opened = (!folder || make_files(catalog, folder, arena, error)) &&

@@ -12,7 +12,8 @@ typedef struct TableSource {
     bool (*list_partitions)(void *owner, const Table *table, PartitionList *partitions,
                             Error *error);
     // Gives the storage of those that are left after pruning, which they may lack until then.
-    bool (*load_partitions)(void *owner, const Table *table, PartitionList partitions, Error *error);
+    bool (*load_partitions)(void *owner, const Table *table, PartitionList partitions,
+                            Error *error);
     // If set, gets the position of each table in the statement that is named without its database.
     IndexList *unqualified;
 } TableSource;

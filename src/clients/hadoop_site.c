@@ -31,7 +31,8 @@ static bool include_file(SiteReader *reader, const char *name, const char *own_p
 
 static const char *part_of(const SiteReader *reader, const XmlElement *property, const char *name) {
     const char *text = xml_child_text(property, name);
-    return text ? arena_copy_text(reader->arena, bytes_trim(bytes_of(text))) : properties_get(&property->attributes, name, NULL);
+    return text ? arena_copy_text(reader->arena, bytes_trim(bytes_of(text)))
+                : properties_get(&property->attributes, name, NULL);
 }
 
 static bool read_element(SiteReader *reader, const XmlElement *element, const char *path) {
@@ -53,13 +54,15 @@ static bool read_file(SiteReader *reader, const char *path) {
     Buffer *text = buffer_create(reader->arena);
     while (file && !feof(file) && !ferror(file))
         text->length += fread(buffer_reserve(text, BLOCK_BYTES), 1, BLOCK_BYTES, file);
-    bool is_read = (file && !ferror(file)) || error_set_errno(reader->error, "cannot read %s", path);
+    bool is_read =
+        (file && !ferror(file)) || error_set_errno(reader->error, "cannot read %s", path);
     if (file)
         fclose(file);
     if (!is_read)
         return false;
     const XmlElement *root = xml_parse(buffer_bytes(text), reader->arena, reader->error);
-    return root ? read_element(reader, root, path) : error_prefix(reader->error, "%s is not XML", path);
+    return root ? read_element(reader, root, path)
+                : error_prefix(reader->error, "%s is not XML", path);
 }
 
 static Bytes substitute(Arena *arena, const Properties *properties, const char *value) {

@@ -34,7 +34,8 @@ typedef struct Builder {
 static void start_element(void *self, const char *name, const char **attributes) {
     Builder *builder = self;
     Arena *arena = builder->arena;
-    XmlElement *element = ARENA_MAKE(arena, XmlElement, arena_copy_text(arena, bytes_of(name)), .parent = builder->open);
+    XmlElement *element = ARENA_MAKE(arena, XmlElement, arena_copy_text(arena, bytes_of(name)),
+                                     .parent = builder->open);
     for (; *attributes; attributes += 2)
         properties_set(arena, &element->attributes, attributes[0], bytes_of(attributes[1]));
     LIST_PUSH(arena, builder->open->children, element);
@@ -62,9 +63,12 @@ const XmlElement *xml_parse(Bytes document, Arena *arena, Error *error) {
     expat.XML_SetUserData(parser, &builder);
     expat.XML_SetElementHandler(parser, start_element, end_element);
     expat.XML_SetCharacterDataHandler(parser, add_text);
-    bool is_whole = expat.XML_Parse(parser, document.data, (int)min_size(document.length, INT32_MAX), true) && top->children.count;
+    bool is_whole =
+        expat.XML_Parse(parser, document.data, (int)min_size(document.length, INT32_MAX), true) &&
+        top->children.count;
     if (!is_whole)
-        error_format(error, "%s in line %lu", expat.XML_ErrorString(expat.XML_GetErrorCode(parser)), expat.XML_GetCurrentLineNumber(parser));
+        error_format(error, "%s in line %lu", expat.XML_ErrorString(expat.XML_GetErrorCode(parser)),
+                     expat.XML_GetCurrentLineNumber(parser));
     expat.XML_ParserFree(parser);
     return is_whole ? top->children.items[0] : NULL;
 }

@@ -21,9 +21,12 @@ bool thrift_equal(const ThriftValue *left, const ThriftValue *right) {
     if (type != (right ? right->type : THRIFT_STOP))
         return false;
     if (type < THRIFT_STRUCT)
-        return type == THRIFT_STOP || (type == THRIFT_STRING ? bytes_equal(left->bytes, right->bytes) : left->integer == right->integer);
+        return type == THRIFT_STOP ||
+               (type == THRIFT_STRING ? bytes_equal(left->bytes, right->bytes)
+                                      : left->integer == right->integer);
     for (size_t i = 0; i < left->count && left->count == right->count; i++)
-        if ((type == THRIFT_STRUCT && left->items[i].id != right->items[i].id) || !thrift_equal(&left->items[i], &right->items[i]))
+        if ((type == THRIFT_STRUCT && left->items[i].id != right->items[i].id) ||
+            !thrift_equal(&left->items[i], &right->items[i]))
             return false;
     return left->count == right->count;
 }

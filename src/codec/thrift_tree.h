@@ -1,5 +1,5 @@
-// Thrift values that are built as trees, so that one that was read can be changed and sent back with
-// the fields that the reader does not know.
+// Thrift values that are built as trees, so that one that was read can be changed and sent back
+// with the fields that the reader does not know.
 #pragma once
 
 #include "base/list.h"
@@ -30,8 +30,10 @@ static inline ThriftValue thrift_with_id(int id, ThriftValue value) {
 }
 
 // A struct, a list or a map of the values given.
-#define THRIFT_OF(arena, id, type, ...) \
-    ((ThriftValue){type, id, .items = arena_copy(arena, (ThriftValue[]){__VA_ARGS__}, sizeof((ThriftValue[]){__VA_ARGS__})), \
+#define THRIFT_OF(arena, id, type, ...)                                       \
+    ((ThriftValue){type, id,                                                  \
+                   .items = arena_copy(arena, (ThriftValue[]){__VA_ARGS__},   \
+                                       sizeof((ThriftValue[]){__VA_ARGS__})), \
                    .count = sizeof((ThriftValue[]){__VA_ARGS__}) / sizeof(ThriftValue)})
 
 ThriftValue thrift_of_texts(Arena *arena, int id, TextList texts);

@@ -52,7 +52,8 @@ static bool open_in_trash(InputFile *input, Error *error) {
         input->file = file;
         return true;
     }
-    error_format(error, "%s was removed or replaced while the statement ran", input->entry.location);
+    error_format(error, "%s was removed or replaced while the statement ran",
+                 input->entry.location);
     return error_hint(error, "run the statement again.");
 }
 
@@ -61,7 +62,9 @@ InputFile *fs_open(const Context *context, const FileEntry *entry, Arena *arena,
     void *file = NULL;
     if (!system || !system->open(context, entry, arena, &file, error))
         return NULL;
-    InputFile *input = ARENA_MAKE(arena, InputFile, system, file, context, *entry, PTHREAD_MUTEX_INITIALIZER, system->expect ? arena_create_child(arena) : arena);
+    InputFile *input =
+        ARENA_MAKE(arena, InputFile, system, file, context, *entry, PTHREAD_MUTEX_INITIALIZER,
+                   system->expect ? arena_create_child(arena) : arena);
     input->entry.location = arena_copy_text(arena, bytes_of(entry->location));
     return file || open_in_trash(input, error) ? input : NULL;
 }
@@ -96,7 +99,8 @@ bool fs_finish(OutputFile *file, Error *error) {
     return file->system->finish(file->file, error);
 }
 
-static bool append_file(const Context *context, const FileEntry *from, OutputFile *output, Arena *arena, Error *error) {
+static bool append_file(const Context *context, const FileEntry *from, OutputFile *output,
+                        Arena *arena, Error *error) {
     InputFile *input = fs_open(context, from, arena, error);
     char *block = arena_allocate(arena, min_size(from->size, COPY_BLOCK_BYTES));
     for (uint64_t offset = 0; input && offset < from->size; offset += COPY_BLOCK_BYTES) {

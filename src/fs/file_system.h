@@ -8,20 +8,24 @@ typedef struct FileSystem {
     const char *schemes[3];
     bool holds_objects;
     const char *(*normalize)(const char *location, Arena *arena, Error *error);
-    bool (*status)(const Context *context, const char *location, FileEntry *entry, Arena *scratch, Error *error);
+    bool (*status)(const Context *context, const char *location, FileEntry *entry, Arena *scratch,
+                   Error *error);
     // In any order.
     bool (*list_folder)(const Context *context, const char *location, Arena *arena,
                         FileEntryList *entries, Error *error);
-    bool (*make_folders)(const Context *context, const char *location, Arena *scratch, Error *error);
+    bool (*make_folders)(const Context *context, const char *location, Arena *scratch,
+                         Error *error);
     // Leaves `file` NULL if the location no longer holds the file of that identity. A file system
     // that finds that out later fails a read with `is_gone`.
     bool (*open)(const Context *context, const FileEntry *entry, Arena *arena, void **file,
                  Error *error);
-    bool (*read)(void *file, uint64_t offset, void *bytes, size_t length, bool *is_gone, Error *error);
+    bool (*read)(void *file, uint64_t offset, void *bytes, size_t length, bool *is_gone,
+                 Error *error);
     void *(*create)(const Context *context, const char *location, Arena *arena, Error *error);
     bool (*write)(void *file, Bytes bytes, Error *error);
     bool (*finish)(void *file, Error *error);
-    bool (*rename)(const Context *context, const char *from, const char *to, Arena *scratch, Error *error);
+    bool (*rename)(const Context *context, const char *from, const char *to, Arena *scratch,
+                   Error *error);
     bool (*remove)(const Context *context, const char *location, Arena *scratch, Error *error);
     bool (*remove_empty_folder)(const Context *context, const char *location, Arena *scratch);
     bool (*is_writable)(const Context *context, const char *folder, Arena *scratch);
@@ -31,10 +35,14 @@ typedef struct FileSystem {
     void (*expect)(void *file, uint64_t end);
     bool (*exchange)(const char *one, const char *other, bool *exchanged, Error *error);
     bool (*sync_folder)(const char *location, Error *error);
-    bool (*details)(const Context *context, const char *location, FileDetails *details, Arena *arena, Error *error);
-    bool (*set_mode)(const Context *context, const char *location, unsigned mode, Arena *scratch, Error *error);
-    bool (*set_owner)(const Context *context, const char *location, const char *owner, const char *group, Arena *scratch, Error *error);
-    bool (*copy_permissions)(const Context *context, const char *from, const char *to, Arena *scratch);
+    bool (*details)(const Context *context, const char *location, FileDetails *details,
+                    Arena *arena, Error *error);
+    bool (*set_mode)(const Context *context, const char *location, unsigned mode, Arena *scratch,
+                     Error *error);
+    bool (*set_owner)(const Context *context, const char *location, const char *owner,
+                      const char *group, Arena *scratch, Error *error);
+    bool (*copy_permissions)(const Context *context, const char *from, const char *to,
+                             Arena *scratch);
 } FileSystem;
 
 extern const FileSystem local_file_system;
@@ -43,7 +51,8 @@ extern const FileSystem s3_file_system;
 
 const FileSystem *file_system_of(const char *location, Error *error);
 // The same, if the policy allows it.
-const FileSystem *file_system_reach(const Context *context, Access access, const char *location, Error *error);
+const FileSystem *file_system_reach(const Context *context, Access access, const char *location,
+                                    Error *error);
 
 // Empty for a plain path.
 Bytes location_scheme(const char *location);

@@ -47,8 +47,8 @@ const char *fs_normalize(const char *location, Arena *arena, Error *error);
 const char *fs_locate(const Context *context, const char *location, Arena *arena, Error *error);
 // Of a normal location.
 bool fs_is_remote(const char *location);
-// Whether it is in a store such as S3. There only files move, each by a copy and then a removal, and
-// a file may not keep its identity.
+// Whether it is in a store such as S3. There only files move, each by a copy and then a removal,
+// and a file may not keep its identity.
 bool fs_holds_objects(const char *location);
 // A normal location with its links followed, as far as it exists.
 const char *fs_resolve(const char *location, Arena *arena);
@@ -92,13 +92,17 @@ bool fs_remove_empty_folder(const Context *context, const char *location);
 MUST_CHECK bool fs_sync_folder(const Context *context, const char *location, Error *error);
 // Gives `to` the group and permissions of `from`, and says whether it now has the same owner too.
 bool fs_copy_permissions(const Context *context, const char *from, const char *to);
-MUST_CHECK bool fs_details(const Context *context, const FileEntry *entry, FileDetails *details, Arena *arena, Error *error);
+MUST_CHECK bool fs_details(const Context *context, const FileEntry *entry, FileDetails *details,
+                           Arena *arena, Error *error);
 // These two do nothing where files have no permissions. An empty name stays as it is.
-MUST_CHECK bool fs_set_mode(const Context *context, const char *location, unsigned mode, Error *error);
-MUST_CHECK bool fs_set_owner(const Context *context, const char *location, const char *owner, const char *group, Error *error);
+MUST_CHECK bool fs_set_mode(const Context *context, const char *location, unsigned mode,
+                            Error *error);
+MUST_CHECK bool fs_set_owner(const Context *context, const char *location, const char *owner,
+                             const char *group, Error *error);
 // Whether names can be added to a folder and taken from it.
 bool fs_is_writable(const Context *context, const char *folder);
-MUST_CHECK bool fs_append(const Context *context, const FileEntry *from, OutputFile *output, Error *error);
+MUST_CHECK bool fs_append(const Context *context, const FileEntry *from, OutputFile *output,
+                          Error *error);
 // Copies a file, durably, to a location that must not exist.
 MUST_CHECK bool fs_copy(const Context *context, const FileEntry *from, const char *to,
                         Error *error);

@@ -10,7 +10,8 @@ typedef struct Answer {
     bool was_repeated; // after an attempt that may have worked
 } Answer;
 
-static Answer ask(const Context *context, const char *method, const char *location, const char *query, Arena *arena, Error *error) {
+static Answer ask(const Context *context, const char *method, const char *location,
+                  const char *query, Arena *arena, Error *error) {
     Hdfs *hdfs = hdfs_open(context, location, arena, error);
     if (!hdfs)
         return (Answer){0};
@@ -31,15 +32,17 @@ static int64_t integer(const JsonNode *object, const char *key) {
 
 // Files cannot move into or out of an encryption zone.
 static FileEntry entry_of(const JsonNode *status, const char *location) {
-    return (FileEntry){.location = location,
-                       .is_folder = bytes_equal(json_string(json_member(status, "type")), bytes_of("DIRECTORY")),
-                       .size = (uint64_t)integer(status, "length"),
-                       .identity = (uint64_t)integer(status, "fileId"),
-                       .volume = bytes_hash(location_authority(location)) + is_true(status, "encBit"),
-                       .modified_seconds = integer(status, "modificationTime") / 1000};
+    return (FileEntry){
+        .location = location,
+        .is_folder = bytes_equal(json_string(json_member(status, "type")), bytes_of("DIRECTORY")),
+        .size = (uint64_t)integer(status, "length"),
+        .identity = (uint64_t)integer(status, "fileId"),
+        .volume = bytes_hash(location_authority(location)) + is_true(status, "encBit"),
+        .modified_seconds = integer(status, "modificationTime") / 1000};
 }
 
-static const JsonNode *ask_status(const Context *context, const char *location, bool *is_absent, Arena *arena, Error *error) {
+static const JsonNode *ask_status(const Context *context, const char *location, bool *is_absent,
+                                  Arena *arena, Error *error) {
     Answer answer = ask(context, "GET", location, "op=GETFILESTATUS", arena, error);
     const JsonNode *status = json_member(answer.root, "FileStatus");
     *is_absent = answer.is_absent || (!answer.root && strstr(error->message, "is not a directory"));
@@ -50,7 +53,8 @@ static const JsonNode *ask_status(const Context *context, const char *location, 
     return status;
 }
 
-static bool hdfs_status(const Context *context, const char *location, FileEntry *entry, Arena *arena, Error *error) {
+static bool hdfs_status(const Context *context, const char *location, FileEntry *entry,
+                        Arena *arena, Error *error) {
     bool is_absent;
     const JsonNode *status = ask_status(context, location, &is_absent, arena, error);
     if (status)
@@ -58,44 +62,57 @@ static bool hdfs_status(const Context *context, const char *location, FileEntry 
     return status || is_absent;
 }
 
-static bool hdfs_details(const Context *context, const char *location, FileDetails *details, Arena *arena, Error *error) {
+static bool hdfs_details(const Context *context, const char *location, FileDetails *details,
+                         Arena *arena, Error *error) {
     const JsonNode *status = ask_status(context, location, &(bool){false}, arena, error);
-    *details = (FileDetails){.mode = (unsigned)strtoul(arena_copy_text(arena, json_string(json_member(status, "permission"))), NULL, 8),
-                             .replica_count = (size_t)integer(status, "replication"),
-                             .owner = arena_copy_text(arena, json_string(json_member(status, "owner"))),
-                             .group = arena_copy_text(arena, json_string(json_member(status, "group")))};
+    *details = (FileDetails){
+        .mode = (unsigned)strtoul(
+            arena_copy_text(arena, json_string(json_member(status, "permission"))), NULL, 8),
+        .replica_count = (size_t)integer(status, "replication"),
+        .owner = arena_copy_text(arena, json_string(json_member(status, "owner"))),
+        .group = arena_copy_text(arena, json_string(json_member(status, "group")))};
     return status != NULL;
 }
 
-static bool hdfs_list_folder(const Context *context, const char *location, Arena *arena, FileEntryList *entries, Error *error) {
+static bool hdfs_list_folder(const Context *context, const char *location, Arena *arena,
+                             FileEntryList *entries, Error *error) {
     Arena *own = arena_create();
     Answer answer = ask(context, "GET", location, "op=LISTSTATUS", own, error);
     const JsonNode *statuses = json_member(json_member(answer.root, "FileStatuses"), "FileStatus");
     if (statuses)
         FOR_EACH_JSON_CHILD (status, statuses)
-            LIST_PUSH(arena, *entries, entry_of(status, fs_join(arena, location, arena_copy_text(own, json_string(json_member(status, "pathSuffix"))))));
+            LIST_PUSH(arena, *entries,
+                      entry_of(status, fs_join(arena, location,
+                                               arena_copy_text(own, json_string(json_member(
+                                                                        status, "pathSuffix"))))));
     else if (answer.root)
         error_format(error, "the reply is not one of WebHDFS");
     arena_destroy(own);
     return statuses || answer.is_absent || error_prefix(error, "cannot list %s", location);
 }
 
-static bool hdfs_make_folders(const Context *context, const char *location, Arena *arena, Error *error) {
-    return ask(context, "PUT", location, "op=MKDIRS", arena, error).root || error_prefix(error, "cannot make the folder %s", location);
+static bool hdfs_make_folders(const Context *context, const char *location, Arena *arena,
+                              Error *error) {
+    return ask(context, "PUT", location, "op=MKDIRS", arena, error).root ||
+           error_prefix(error, "cannot make the folder %s", location);
 }
 
-static bool hdfs_open_file(const Context *context, const FileEntry *entry, Arena *arena, void **file, Error *error) {
+static bool hdfs_open_file(const Context *context, const FileEntry *entry, Arena *arena,
+                           void **file, Error *error) {
     Hdfs *hdfs = hdfs_open(context, entry->location, arena, error);
     *file = hdfs ? remote_input_create(&hdfs->remote, entry) : NULL;
     return hdfs != NULL;
 }
 
 // With options, a rename fails where a plain one would move into a folder or only return false.
-static bool hdfs_rename(const Context *context, const char *from, const char *to, Arena *arena, Error *error) {
-    const char *query = arena_format(arena, "op=RENAME&renameoptions=NONE&destination=%s", url_escape(arena, bytes_of(location_path(to)), false));
+static bool hdfs_rename(const Context *context, const char *from, const char *to, Arena *arena,
+                        Error *error) {
+    const char *query = arena_format(arena, "op=RENAME&renameoptions=NONE&destination=%s",
+                                     url_escape(arena, bytes_of(location_path(to)), false));
     Answer answer = ask(context, "PUT", from, query, arena, error);
     FileEntry moved = {0};
-    if (answer.is_absent && answer.was_repeated && hdfs_status(context, to, &moved, arena, error) && moved.location)
+    if (answer.is_absent && answer.was_repeated && hdfs_status(context, to, &moved, arena, error) &&
+        moved.location)
         return true;
     // A gateway may ignore the options.
     if (json_member(answer.root, "boolean") && !is_true(answer.root, "boolean"))
@@ -112,29 +129,41 @@ static bool hdfs_remove_empty_folder(const Context *context, const char *locatio
     Error ignored;
     FileEntry entry = {0};
     return hdfs_status(context, location, &entry, arena, &ignored) && entry.is_folder &&
-           is_true(ask(context, "DELETE", location, "op=DELETE&recursive=false", arena, &ignored).root, "boolean");
+           is_true(
+               ask(context, "DELETE", location, "op=DELETE&recursive=false", arena, &ignored).root,
+               "boolean");
 }
 
-static bool hdfs_set_mode(const Context *context, const char *location, unsigned mode, Arena *arena, Error *error) {
-    return ask(context, "PUT", location, arena_format(arena, "op=SETPERMISSION&permission=%o", mode), arena, error).root ||
+static bool hdfs_set_mode(const Context *context, const char *location, unsigned mode, Arena *arena,
+                          Error *error) {
+    return ask(context, "PUT", location,
+               arena_format(arena, "op=SETPERMISSION&permission=%o", mode), arena, error)
+               .root ||
            error_prefix(error, "cannot change the permissions of %s", location);
 }
 
-static bool hdfs_set_owner(const Context *context, const char *location, const char *owner, const char *group, Arena *arena, Error *error) {
-    const char *query = arena_format(arena, "op=SETOWNER&owner=%s&group=%s", url_escape(arena, bytes_of(owner), false), url_escape(arena, bytes_of(group), false));
-    return ask(context, "PUT", location, query, arena, error).root || error_prefix(error, "cannot change the owner of %s", location);
+static bool hdfs_set_owner(const Context *context, const char *location, const char *owner,
+                           const char *group, Arena *arena, Error *error) {
+    const char *query = arena_format(arena, "op=SETOWNER&owner=%s&group=%s",
+                                     url_escape(arena, bytes_of(owner), false),
+                                     url_escape(arena, bytes_of(group), false));
+    return ask(context, "PUT", location, query, arena, error).root ||
+           error_prefix(error, "cannot change the owner of %s", location);
 }
 
 // Whether a folder has nothing that another in its place would lack.
 static bool is_plain_folder(const Context *context, const char *location, Arena *arena) {
     Error ignored;
     const JsonNode *status = ask_status(context, location, &(bool){false}, arena, &ignored);
-    const JsonNode *usage = json_member(ask(context, "GET", location, "op=GETQUOTAUSAGE", arena, &ignored).root, "QuotaUsage");
-    return status && usage && integer(usage, "quota") < 0 && integer(usage, "spaceQuota") < 0 && !integer(status, "storagePolicy") &&
-           !is_true(status, "aclBit") && !is_true(status, "ecBit") && !is_true(status, "snapshotEnabled");
+    const JsonNode *usage = json_member(
+        ask(context, "GET", location, "op=GETQUOTAUSAGE", arena, &ignored).root, "QuotaUsage");
+    return status && usage && integer(usage, "quota") < 0 && integer(usage, "spaceQuota") < 0 &&
+           !integer(status, "storagePolicy") && !is_true(status, "aclBit") &&
+           !is_true(status, "ecBit") && !is_true(status, "snapshotEnabled");
 }
 
-static bool hdfs_copy_permissions(const Context *context, const char *from, const char *to, Arena *arena) {
+static bool hdfs_copy_permissions(const Context *context, const char *from, const char *to,
+                                  Arena *arena) {
     Error ignored;
     FileDetails details;
     if (!hdfs_details(context, from, &details, arena, &ignored))
@@ -143,7 +172,8 @@ static bool hdfs_copy_permissions(const Context *context, const char *from, cons
     if (!has_owner)
         (void)hdfs_set_owner(context, to, "", details.group, arena, &ignored);
     // Its maker must still be able to fill it.
-    return hdfs_set_mode(context, to, details.mode | 0700, arena, &ignored) && has_owner && is_plain_folder(context, from, arena);
+    return hdfs_set_mode(context, to, details.mode | 0700, arena, &ignored) && has_owner &&
+           is_plain_folder(context, from, arena);
 }
 
 static bool hdfs_is_writable(const Context *context, const char *folder, Arena *arena) {

@@ -14,7 +14,8 @@ typedef struct Hdfs {
 } Hdfs;
 
 Hdfs *hdfs_open(const Context *context, const char *location, Arena *arena, Error *error);
-// The reply's JSON, which lasts until the next. NULL, with the call absent, if there is no such file.
+// The reply's JSON, which lasts until the next. NULL, with the call absent, if there is no such
+// file.
 const JsonNode *hdfs_ask(Hdfs *hdfs, RemoteCall *call, Error *error);
 
 // In hdfs_output.c.

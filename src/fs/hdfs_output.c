@@ -15,7 +15,9 @@ typedef struct HdfsOutput {
 
 void *hdfs_create(const Context *context, const char *location, Arena *arena, Error *error) {
     Hdfs *hdfs = hdfs_open(context, location, arena, error);
-    return hdfs ? ARENA_MAKE(arena, HdfsOutput, hdfs, arena_copy_text(arena, bytes_of(location)), .held = buffer_create(arena)) : NULL;
+    return hdfs ? ARENA_MAKE(arena, HdfsOutput, hdfs, arena_copy_text(arena, bytes_of(location)),
+                             .held = buffer_create(arena))
+                : NULL;
 }
 
 // Without a body, the call streams one.
@@ -31,7 +33,8 @@ static RemoteCall *start_call(HdfsOutput *output, Bytes body, Error *error) {
 
 static bool await_reply(HdfsOutput *output, RemoteCall *call, Error *error) {
     return remote_finish(&output->hdfs->remote, call, error) && !call->is_absent &&
-           (call->http->status == 201 || error_set(error, "the data node answered with status %d", call->http->status));
+           (call->http->status == 201 ||
+            error_set(error, "the data node answered with status %d", call->http->status));
 }
 
 // A reply before the end is a refusal.
@@ -39,7 +42,8 @@ static bool send_bytes(HdfsOutput *output, Bytes bytes, Error *error) {
     RemoteCall *stream = output->stream;
     if (!http_send_more(output->hdfs->remote.http, stream->http, bytes, error))
         return false;
-    return stream->http->is_running || (await_reply(output, stream, error) && error_set(error, "the data node closed the file early"));
+    return stream->http->is_running || (await_reply(output, stream, error) &&
+                                        error_set(error, "the data node closed the file early"));
 }
 
 bool hdfs_write(void *created, Bytes bytes, Error *error) {
@@ -53,13 +57,16 @@ bool hdfs_write(void *created, Bytes bytes, Error *error) {
         if (!output->stream || !send_bytes(output, buffer_bytes(output->held), error))
             return error_prefix(error, "cannot write %s", output->location);
     }
-    return send_bytes(output, bytes, error) || error_prefix(error, "cannot write %s", output->location);
+    return send_bytes(output, bytes, error) ||
+           error_prefix(error, "cannot write %s", output->location);
 }
 
 bool hdfs_finish(void *created, Error *error) {
     HdfsOutput *output = created;
-    RemoteCall *call = output->stream ? output->stream : start_call(output, buffer_bytes(output->held), error);
+    RemoteCall *call =
+        output->stream ? output->stream : start_call(output, buffer_bytes(output->held), error);
     if (output->stream)
         http_end_body(output->hdfs->remote.http, call->http);
-    return (call && await_reply(output, call, error)) || error_prefix(error, "cannot write %s", output->location);
+    return (call && await_reply(output, call, error)) ||
+           error_prefix(error, "cannot write %s", output->location);
 }

@@ -16,7 +16,7 @@
 // Writing to the disk starts after each stretch, so that little is left to wait for at the end.
 enum {
     WRITEBACK_BYTES = 8 << 20,
- ACCOUNT_BYTES = 1 << 16, // for a user's or a group's record
+    ACCOUNT_BYTES = 1 << 16, // for a user's or a group's record
 };
 
 typedef struct LocalFile {
@@ -56,7 +56,8 @@ static bool is_absent(void) {
 }
 
 static bool read_status(int folder, const char *name, int flags, struct statx *status) {
-    unsigned wanted = STATX_TYPE | STATX_SIZE | STATX_INO | STATX_BTIME | STATX_MTIME | STATX_MNT_ID;
+    unsigned wanted =
+        STATX_TYPE | STATX_SIZE | STATX_INO | STATX_BTIME | STATX_MTIME | STATX_MNT_ID;
     return statx(folder, name, flags, wanted, status) == 0;
 }
 
@@ -82,12 +83,14 @@ static bool describe(int folder, const char *name, const char *location, FileEnt
         .size = status.stx_size,
         .identity = identity_of(&status),
         .volume = mount << 40 ^ (uint64_t)status.stx_dev_major << 24 ^ status.stx_dev_minor,
- .modified_seconds = status.stx_mtime.tv_sec,
+        .modified_seconds = status.stx_mtime.tv_sec,
     };
     return true;
 }
 
-static bool local_status(UNUSED const Context *context, const char *location, FileEntry *entry, UNUSED Arena *scratch, Error *error) { if (!describe(AT_FDCWD, location_path(location), location, entry))
+static bool local_status(UNUSED const Context *context, const char *location, FileEntry *entry,
+                         UNUSED Arena *scratch, Error *error) {
+    if (!describe(AT_FDCWD, location_path(location), location, entry))
         return is_absent() || error_set_errno(error, "cannot read %s", location);
     return entry->location ||
            error_set(error, "%s is neither a regular file nor a folder", location);
@@ -143,7 +146,8 @@ static bool make_folders(char *path) {
     return has_parent && make_folder(path);
 }
 
-static bool local_make_folders(UNUSED const Context *context, const char *location, UNUSED Arena *scratch, Error *error) {
+static bool local_make_folders(UNUSED const Context *context, const char *location,
+                               UNUSED Arena *scratch, Error *error) {
     char path[PATH_MAX];
     if ((size_t)snprintf(path, sizeof path, "%s", location_path(location)) >= sizeof path)
         return error_set(error, "a path is longer than %d bytes: %s", PATH_MAX, location);
@@ -179,7 +183,9 @@ static bool local_open(UNUSED const Context *context, const FileEntry *entry, Ar
     return true;
 }
 
-static bool local_read(void *opened, uint64_t offset, void *bytes, size_t length, UNUSED bool *is_gone, Error *error) { const LocalFile *file = opened;
+static bool local_read(void *opened, uint64_t offset, void *bytes, size_t length,
+                       UNUSED bool *is_gone, Error *error) {
+    const LocalFile *file = opened;
     for (size_t done = 0; done < length;) {
         ssize_t count =
             pread(file->descriptor, (char *)bytes + done, length - done, (off_t)(offset + done));
@@ -228,7 +234,9 @@ static bool local_finish(void *created, Error *error) {
     return close(descriptor) == 0 || error_set_errno(error, "cannot write %s", file->path);
 }
 
-static bool local_rename(UNUSED const Context *context, const char *from, const char *to, UNUSED Arena *scratch, Error *error) { const char *source = location_path(from);
+static bool local_rename(UNUSED const Context *context, const char *from, const char *to,
+                         UNUSED Arena *scratch, Error *error) {
+    const char *source = location_path(from);
     const char *target = location_path(to);
     struct stat status;
     if (renameat2(AT_FDCWD, source, AT_FDCWD, target, RENAME_NOREPLACE) == 0)
@@ -239,8 +247,7 @@ static bool local_rename(UNUSED const Context *context, const char *from, const 
     return error_set_errno(error, "cannot move %s to %s", from, to);
 }
 
-static bool local_exchange( const char *one, const char *other,
-                           bool *exchanged, Error *error) {
+static bool local_exchange(const char *one, const char *other, bool *exchanged, Error *error) {
     *exchanged = renameat2(AT_FDCWD, location_path(one), AT_FDCWD, location_path(other),
                            RENAME_EXCHANGE) == 0;
     return *exchanged || errno == EINVAL || error_set_errno(error, "cannot replace %s", other);
@@ -268,16 +275,18 @@ static bool remove_at(int parent, const char *name) {
     return !failure && (unlinkat(parent, name, AT_REMOVEDIR) == 0 || is_absent());
 }
 
-static bool local_remove(UNUSED const Context *context, const char *location, UNUSED Arena *scratch, Error *error) {
+static bool local_remove(UNUSED const Context *context, const char *location, UNUSED Arena *scratch,
+                         Error *error) {
     return remove_at(AT_FDCWD, location_path(location)) ||
            error_set_errno(error, "cannot remove %s", location);
 }
 
-static bool local_remove_empty_folder(UNUSED const Context *context, const char *location, UNUSED Arena *scratch) {
+static bool local_remove_empty_folder(UNUSED const Context *context, const char *location,
+                                      UNUSED Arena *scratch) {
     return rmdir(location_path(location)) == 0;
 }
 
-static bool local_sync_folder( const char *location, Error *error) {
+static bool local_sync_folder(const char *location, Error *error) {
     int descriptor = open(location_path(location), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor < 0)
         return is_absent() || errno == EACCES || error_set_errno(error, "cannot open %s", location);
@@ -287,8 +296,9 @@ static bool local_sync_folder( const char *location, Error *error) {
     return synced;
 }
 
-static bool local_copy_permissions(UNUSED const Context *context, const char *from,
-                                   const char *to, UNUSED Arena *scratch) { struct stat status;
+static bool local_copy_permissions(UNUSED const Context *context, const char *from, const char *to,
+                                   UNUSED Arena *scratch) {
+    struct stat status;
     const char *source = location_path(from);
     const char *target = location_path(to);
     bool has_access_list = getxattr(source, "system.posix_acl_access", NULL, 0) > 0 ||
@@ -302,7 +312,8 @@ static bool local_copy_permissions(UNUSED const Context *context, const char *fr
            !has_access_list;
 }
 
-static bool local_details(UNUSED const Context *context, const char *location, FileDetails *details, Arena *arena, Error *error) {
+static bool local_details(UNUSED const Context *context, const char *location, FileDetails *details,
+                          Arena *arena, Error *error) {
     struct stat status;
     if (stat(location_path(location), &status) != 0)
         return error_set_errno(error, "cannot read %s", location);
@@ -313,17 +324,22 @@ static bool local_details(UNUSED const Context *context, const char *location, F
     struct group group_record;
     *details = (FileDetails){.mode = status.st_mode & ALLPERMS, .replica_count = 1};
     getpwuid_r(status.st_uid, &user_record, room, sizeof room, &user);
-    details->owner = user ? arena_copy_text(arena, bytes_of(user->pw_name)) : arena_format(arena, "%u", status.st_uid);
+    details->owner = user ? arena_copy_text(arena, bytes_of(user->pw_name))
+                          : arena_format(arena, "%u", status.st_uid);
     getgrgid_r(status.st_gid, &group_record, room, sizeof room, &group);
-    details->group = group ? arena_copy_text(arena, bytes_of(group->gr_name)) : arena_format(arena, "%u", status.st_gid);
+    details->group = group ? arena_copy_text(arena, bytes_of(group->gr_name))
+                           : arena_format(arena, "%u", status.st_gid);
     return true;
 }
 
-static bool local_set_mode(UNUSED const Context *context, const char *location, unsigned mode, UNUSED Arena *scratch, Error *error) {
-    return chmod(location_path(location), mode) == 0 || error_set_errno(error, "cannot change the permissions of %s", location);
+static bool local_set_mode(UNUSED const Context *context, const char *location, unsigned mode,
+                           UNUSED Arena *scratch, Error *error) {
+    return chmod(location_path(location), mode) == 0 ||
+           error_set_errno(error, "cannot change the permissions of %s", location);
 }
 
-static bool local_set_owner(UNUSED const Context *context, const char *location, const char *owner, const char *group_name, UNUSED Arena *scratch, Error *error) {
+static bool local_set_owner(UNUSED const Context *context, const char *location, const char *owner,
+                            const char *group_name, UNUSED Arena *scratch, Error *error) {
     char room[ACCOUNT_BYTES];
     struct passwd *user;
     struct group *group;
@@ -332,12 +348,16 @@ static bool local_set_owner(UNUSED const Context *context, const char *location,
     getpwnam_r(owner, &user_record, room, sizeof room, &user);
     getgrnam_r(group_name, &group_record, room, sizeof room, &group);
     if ((*owner && !user) || (*group_name && !group))
-        return error_set(error, "there is no user or group \"%s\"", *owner && !user ? owner : group_name);
-    return chown(location_path(location), user ? user->pw_uid : (uid_t)-1, group ? group->gr_gid : (gid_t)-1) == 0 ||
+        return error_set(error, "there is no user or group \"%s\"",
+                         *owner && !user ? owner : group_name);
+    return chown(location_path(location), user ? user->pw_uid : (uid_t)-1,
+                 group ? group->gr_gid : (gid_t)-1) == 0 ||
            error_set_errno(error, "cannot change the owner of %s", location);
 }
 
-static bool local_is_writable(UNUSED const Context *context, const char *folder, UNUSED Arena *scratch) { return faccessat(AT_FDCWD, location_path(folder), W_OK | X_OK, AT_EACCESS) == 0;
+static bool local_is_writable(UNUSED const Context *context, const char *folder,
+                              UNUSED Arena *scratch) {
+    return faccessat(AT_FDCWD, location_path(folder), W_OK | X_OK, AT_EACCESS) == 0;
 }
 
 const FileSystem local_file_system = {
@@ -358,8 +378,8 @@ const FileSystem local_file_system = {
     .remove_empty_folder = local_remove_empty_folder,
     .sync_folder = local_sync_folder,
     .details = local_details,
- .set_mode = local_set_mode,
- .set_owner = local_set_owner,
- .copy_permissions = local_copy_permissions,
+    .set_mode = local_set_mode,
+    .set_owner = local_set_owner,
+    .copy_permissions = local_copy_permissions,
     .is_writable = local_is_writable,
 };

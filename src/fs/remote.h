@@ -37,7 +37,8 @@ typedef struct Remote {
     // Unless it is done, `error` gets the cause.
     Verdict (*judge)(struct Remote *remote, RemoteCall *call, Error *error);
     // Turns a call into one for some bytes of the file.
-    void (*ask_range)(RemoteCall *call, const FileEntry *file, uint64_t offset, size_t length, Arena *arena);
+    void (*ask_range)(RemoteCall *call, const FileEntry *file, uint64_t offset, size_t length,
+                      Arena *arena);
 
     HttpClient *http;
     const Properties *site;
@@ -49,12 +50,14 @@ typedef struct Remote {
 // core-site.xml and hdfs-site.xml in HADOOP_CONF_DIR, read once for a connection.
 const Properties *hadoop_site(const Context *context, Error *error);
 // A SET beats the site files.
-const char *hadoop_setting(const Context *context, const Properties *site, const char *key, const char *fallback);
+const char *hadoop_setting(const Context *context, const Properties *site, const char *key,
+                           const char *fallback);
 // "scheme://authority/simple/path", with the scheme in lower case.
 const char *remote_normalize(const char *location, Arena *arena, Error *error);
 
 MUST_CHECK bool remote_open(Remote *remote, const char *location, Error *error);
-RemoteCall *remote_call(Remote *remote, const char *method, const char *location, const char *query);
+RemoteCall *remote_call(Remote *remote, const char *method, const char *location,
+                        const char *query);
 MUST_CHECK bool remote_start(Remote *remote, RemoteCall *call, Error *error);
 // Waits, over as many attempts as it takes. With `is_absent` it succeeds, and `error` says so too.
 MUST_CHECK bool remote_finish(Remote *remote, RemoteCall *call, Error *error);
@@ -65,5 +68,6 @@ Verdict remote_judge_status(const RemoteCall *call, Error *error);
 // In remote_input.c. These are FileSystem's methods for what the first returns.
 
 void *remote_input_create(Remote *remote, const FileEntry *file);
-bool remote_input_read(void *opened, uint64_t offset, void *bytes, size_t length, bool *is_gone, Error *error);
+bool remote_input_read(void *opened, uint64_t offset, void *bytes, size_t length, bool *is_gone,
+                       Error *error);
 void remote_input_expect(void *opened, uint64_t end);

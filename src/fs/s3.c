@@ -1,5 +1,5 @@
-// S3 as a file system. A folder is there while any key starts with its name and a slash, and an empty
-// one is kept by an object of just that name, as Hadoop's S3A does.
+// S3 as a file system. A folder is there while any key starts with its name and a slash, and an
+// empty one is kept by an object of just that name, as Hadoop's S3A does.
 #include "codec/base64.h"
 #include "fs/s3_client.h"
 
@@ -25,14 +25,18 @@ static bool read_object(S3 *s3, const char *location, FileEntry *entry, Error *e
     if (call->is_absent)
         return true;
     const char *modified = arena_copy_text(call->attempt, http_header(call->http, "last-modified"));
-    *entry = (FileEntry){.location = location, .size = strtoull(http_header(call->http, "content-length").data, NULL, 10),
-                         .identity = s3_identity(http_header(call->http, "etag")), .volume = bytes_hash(bytes_of(s3->bucket)),
-                         .modified_seconds = strptime(modified, "%a, %d %b %Y %H:%M:%S", &time) ? timegm(&time) : 0};
+    *entry = (FileEntry){
+        .location = location,
+        .size = strtoull(http_header(call->http, "content-length").data, NULL, 10),
+        .identity = s3_identity(http_header(call->http, "etag")),
+        .volume = bytes_hash(bytes_of(s3->bucket)),
+        .modified_seconds = strptime(modified, "%a, %d %b %Y %H:%M:%S", &time) ? timegm(&time) : 0};
     return true;
 }
 
 // A page may be empty and still not the last.
-static bool list_some(S3 *s3, const char *folder, size_t count, FileEntryList *entries, Error *error) {
+static bool list_some(S3 *s3, const char *folder, size_t count, FileEntryList *entries,
+                      Error *error) {
     S3Listing listing = {folder, .is_deep = true, .most_count = count};
     while (!listing.is_finished && entries->count < count)
         if (!s3_list_page(s3, &listing, s3->remote.arena, entries, error))
@@ -41,7 +45,8 @@ static bool list_some(S3 *s3, const char *folder, size_t count, FileEntryList *e
 }
 
 // The listing comes first, since its refusals give their cause.
-static bool s3_status(const Context *context, const char *location, FileEntry *entry, Arena *arena, Error *error) {
+static bool s3_status(const Context *context, const char *location, FileEntry *entry, Arena *arena,
+                      Error *error) {
     S3 *s3 = s3_open(context, location, arena, error);
     FileEntryList inside = {0};
     Error refusal;
@@ -49,11 +54,13 @@ static bool s3_status(const Context *context, const char *location, FileEntry *e
         return error_prefix(error, "cannot read %s", location);
     bool is_listed = list_some(s3, location, 1, &inside, &refusal);
     if (is_listed && (inside.count || !*s3_key(location))) {
-        *entry = (FileEntry){.location = location, .is_folder = true, .volume = bytes_hash(bytes_of(s3->bucket))};
+        *entry = (FileEntry){
+            .location = location, .is_folder = true, .volume = bytes_hash(bytes_of(s3->bucket))};
         return true;
     }
     // A user may be allowed to read an object and not to list.
-    if (*s3_key(location) && *s3->remote.has_answered && read_object(s3, location, entry, error) && (is_listed || entry->location))
+    if (*s3_key(location) && *s3->remote.has_answered && read_object(s3, location, entry, error) &&
+        (is_listed || entry->location))
         return true;
     if (!is_listed)
         *error = refusal;
@@ -64,10 +71,12 @@ static bool s3_status(const Context *context, const char *location, FileEntry *e
 static bool is_file_or_folder(const FileEntry *entry) {
     const char *name = fs_name(entry->location);
     const char *mark = strstr(name, "_$folder$");
-    return *name && !text_equal(name, ".") && !text_equal(name, "..") && !(mark && text_equal(mark, "_$folder$") && !entry->size);
+    return *name && !text_equal(name, ".") && !text_equal(name, "..") &&
+           !(mark && text_equal(mark, "_$folder$") && !entry->size);
 }
 
-static bool s3_list_folder(const Context *context, const char *location, Arena *arena, FileEntryList *entries, Error *error) {
+static bool s3_list_folder(const Context *context, const char *location, Arena *arena,
+                           FileEntryList *entries, Error *error) {
     Arena *own = arena_create();
     S3 *s3 = s3_open(context, location, own, error);
     S3Listing listing = {.folder = location};
@@ -89,14 +98,16 @@ static bool perform(S3 *s3, const char *method, const char *location, Error *err
     return remote_perform(&s3->remote, call, error);
 }
 
-static bool s3_make_folders(const Context *context, const char *location, Arena *arena, Error *error) {
+static bool s3_make_folders(const Context *context, const char *location, Arena *arena,
+                            Error *error) {
     S3 *s3 = s3_open(context, location, arena, error);
     return (s3 && (!*s3_key(location) || perform(s3, "PUT", marker_of(location, arena), error))) ||
            error_prefix(error, "cannot make the folder %s", location);
 }
 
 // Each reply's tag is checked instead, which saves a call.
-static bool s3_open_file(const Context *context, const FileEntry *entry, Arena *arena, void **file, Error *error) {
+static bool s3_open_file(const Context *context, const FileEntry *entry, Arena *arena, void **file,
+                         Error *error) {
     S3 *s3 = s3_open(context, entry->location, arena, error);
     if (!s3)
         return false;
@@ -111,13 +122,16 @@ static bool move_object(S3 *s3, const char *from, const char *to, Error *error) 
     if (!read_object(s3, from, &source, error) || !read_object(s3, to, &target, error))
         return false;
     if (!source.location || target.location)
-        return error_set(error, source.location ? "a file is already there" : "there is no such file");
+        return error_set(error,
+                         source.location ? "a file is already there" : "there is no such file");
     return s3_copy(s3, &source, to, error) && perform(s3, "DELETE", from, error);
 }
 
-static bool s3_rename(const Context *context, const char *from, const char *to, Arena *arena, Error *error) {
+static bool s3_rename(const Context *context, const char *from, const char *to, Arena *arena,
+                      Error *error) {
     S3 *s3 = s3_open(context, from, arena, error);
-    return (s3 && move_object(s3, from, to, error)) || error_prefix(error, "cannot move %s to %s", from, to);
+    return (s3 && move_object(s3, from, to, error)) ||
+           error_prefix(error, "cannot move %s to %s", from, to);
 }
 
 static bool delete_objects(S3 *s3, FileEntryList objects, Error *error) {
@@ -151,10 +165,12 @@ static bool s3_remove(const Context *context, const char *location, Arena *arena
     bool is_removed = s3 != NULL;
     while (is_removed && !listing.is_finished) {
         FileEntryList objects = {0};
-        is_removed = s3_list_page(s3, &listing, arena, &objects, error) && (!objects.count || delete_objects(s3, objects, error));
+        is_removed = s3_list_page(s3, &listing, arena, &objects, error) &&
+                     (!objects.count || delete_objects(s3, objects, error));
         is_folder |= objects.count > 0;
     }
-    return (is_removed && (is_folder || perform(s3, "DELETE", location, error))) || error_prefix(error, "cannot remove %s", location);
+    return (is_removed && (is_folder || perform(s3, "DELETE", location, error))) ||
+           error_prefix(error, "cannot remove %s", location);
 }
 
 static bool s3_remove_empty_folder(const Context *context, const char *location, Arena *arena) {
@@ -163,7 +179,8 @@ static bool s3_remove_empty_folder(const Context *context, const char *location,
     const char *marker = marker_of(location, arena);
     FileEntryList inside = {0};
     return s3 && list_some(s3, location, 2, &inside, &ignored) &&
-           (!inside.count || (inside.count == 1 && text_equal(inside.items[0].location, marker) && perform(s3, "DELETE", marker, &ignored)));
+           (!inside.count || (inside.count == 1 && text_equal(inside.items[0].location, marker) &&
+                              perform(s3, "DELETE", marker, &ignored)));
 }
 
 // Only a write can tell what a policy allows.

@@ -27,13 +27,14 @@ void s3_add_encryption(S3 *s3, RemoteCall *call);
 // A page of the objects whose keys start with a folder's and a slash.
 typedef struct S3Listing {
     const char *folder;
-    bool is_deep;      // then it has no folders, but their markers, whose locations end with a slash
+    bool is_deep; // then it has no folders, but their markers, whose locations end with a slash
     size_t most_count; // 0 for as many as S3 gives
     const char *next_page;
     bool is_finished;
 } S3Listing;
 
-MUST_CHECK bool s3_list_page(S3 *s3, S3Listing *listing, Arena *arena, FileEntryList *entries, Error *error);
+MUST_CHECK bool s3_list_page(S3 *s3, S3Listing *listing, Arena *arena, FileEntryList *entries,
+                             Error *error);
 
 // In s3_upload.c.
 

@@ -36,17 +36,22 @@ static void abort_upload(void *resource) {
         http_abandon(upload->s3->remote.http, upload->parts[i].call->http);
     Arena *arena = arena_create();
     Error ignored;
-    S3 *s3 = s3_open(context_without_cancellation(upload->s3->remote.context, arena), upload->location, arena, &ignored);
+    S3 *s3 = s3_open(context_without_cancellation(upload->s3->remote.context, arena),
+                     upload->location, arena, &ignored);
     if (s3)
-        (void)!remote_perform(&s3->remote, remote_call(&s3->remote, "DELETE", upload->location, upload->query), &ignored);
+        (void)!remote_perform(&s3->remote,
+                              remote_call(&s3->remote, "DELETE", upload->location, upload->query),
+                              &ignored);
     arena_destroy(arena);
 }
 
 static Upload *create_upload(S3 *s3, const char *location) {
     Arena *arena = s3->remote.arena;
-    Upload *upload = ARENA_MAKE(arena, Upload, s3, arena_copy_text(arena, bytes_of(location)), .manifest = buffer_create(arena));
+    Upload *upload = ARENA_MAKE(arena, Upload, s3, arena_copy_text(arena, bytes_of(location)),
+                                .manifest = buffer_create(arena));
     for (size_t i = 0; i < PARTS_IN_FLIGHT; i++)
-        upload->parts[i] = (Part){remote_call(&s3->remote, "PUT", upload->location, NULL), buffer_create(arena)};
+        upload->parts[i] =
+            (Part){remote_call(&s3->remote, "PUT", upload->location, NULL), buffer_create(arena)};
     arena_on_release(arena, abort_upload, upload);
     return upload;
 }
@@ -59,7 +64,8 @@ static bool open_upload(Upload *upload, Error *error) {
     const char *id = xml_child_text(reply, "UploadId");
     if (!id)
         return reply && error_set(error, "S3 gave the upload no name");
-    upload->query = arena_format(s3->remote.arena, "uploadId=%s", url_escape(s3->remote.arena, bytes_of(id), false));
+    upload->query = arena_format(s3->remote.arena, "uploadId=%s",
+                                 url_escape(s3->remote.arena, bytes_of(id), false));
     buffer_append_text(upload->manifest, "<CompleteMultipartUpload>");
     return true;
 }
@@ -70,8 +76,11 @@ static bool await_part(Upload *upload, Error *error) {
     if (!remote_finish(&upload->s3->remote, call, error) || call->is_absent)
         return false;
     // A part that was copied has its tag in the body.
-    const char *tag = call->headers.count ? xml_child_text(xml_parse(buffer_bytes(&call->http->body), call->attempt, error), "ETag")
-                                          : arena_copy_text(call->attempt, http_header(call->http, "etag"));
+    const char *tag =
+        call->headers.count
+            ? xml_child_text(xml_parse(buffer_bytes(&call->http->body), call->attempt, error),
+                             "ETag")
+            : arena_copy_text(call->attempt, http_header(call->http, "etag"));
     if (!tag || !*tag)
         return error_set(error, "S3 gave a part no tag");
     buffer_format(upload->manifest, "<Part><PartNumber>%zu</PartNumber>", upload->done_count);
@@ -91,12 +100,15 @@ static bool send_part(Upload *upload, Error *error) {
     Part *part = next_part(upload);
     if (!upload->query && !open_upload(upload, error))
         return false;
-    part->call->query = arena_format(remote->arena, "partNumber=%zu&%s", ++upload->sent_count, upload->query);
+    part->call->query =
+        arena_format(remote->arena, "partNumber=%zu&%s", ++upload->sent_count, upload->query);
     part->call->body = buffer_bytes(part->bytes);
-    return remote_start(remote, part->call, error) && (upload->sent_count - upload->done_count < PARTS_IN_FLIGHT || await_part(upload, error));
+    return remote_start(remote, part->call, error) &&
+           (upload->sent_count - upload->done_count < PARTS_IN_FLIGHT || await_part(upload, error));
 }
 
-// If the reply to an attempt that worked was lost, the next finds the upload gone and the object there.
+// If the reply to an attempt that worked was lost, the next finds the upload gone and the object
+// there.
 static bool complete(Upload *upload, Error *error) {
     Remote *remote = &upload->s3->remote;
     while (upload->done_count < upload->sent_count)
@@ -145,14 +157,16 @@ bool s3_write(void *created, Bytes bytes, Error *error) {
 
 bool s3_finish(void *created, Error *error) {
     Upload *upload = created;
-    bool is_written = upload->sent_count ? send_part(upload, error) && complete(upload, error) : put_whole(upload, error);
+    bool is_written = upload->sent_count ? send_part(upload, error) && complete(upload, error)
+                                         : put_whole(upload, error);
     return is_written || error_prefix(error, "cannot write %s", upload->location);
 }
 
 bool s3_copy(S3 *s3, const FileEntry *from, const char *to, Error *error) {
     Arena *arena = s3->remote.arena;
     Upload *upload = create_upload(s3, to);
-    const char *source = arena_format(arena, "x-amz-copy-source:/%s/%s", s3->bucket, url_escape(arena, bytes_of(s3_key(from->location)), true));
+    const char *source = arena_format(arena, "x-amz-copy-source:/%s/%s", s3->bucket,
+                                      url_escape(arena, bytes_of(s3_key(from->location)), true));
     LIST_PUSH(arena, upload->parts[0].call->headers, source);
     if (from->size <= COPIED_PART_BYTES)
         return put_whole(upload, error);
@@ -160,7 +174,9 @@ bool s3_copy(S3 *s3, const FileEntry *from, const char *to, Error *error) {
         TextList *headers = &next_part(upload)->call->headers;
         headers->count = 0;
         LIST_PUSH(arena, *headers, source);
-        LIST_PUSH(arena, *headers, arena_format(arena, "x-amz-copy-source-range:bytes=%" PRIu64 "-%zu", start, min_size(start + COPIED_PART_BYTES, from->size) - 1));
+        LIST_PUSH(arena, *headers,
+                  arena_format(arena, "x-amz-copy-source-range:bytes=%" PRIu64 "-%zu", start,
+                               min_size(start + COPIED_PART_BYTES, from->size) - 1));
         if (!send_part(upload, error))
             return false;
     }

@@ -16,8 +16,8 @@ static InsertSyntax parse_target(Parser *parser) {
     insert.overwrites = parser_accept(parser, "overwrite");
     if (!insert.overwrites && !parser_accept(parser, "into"))
         parser_expected(parser, "INTO or OVERWRITE");
-    if (insert.overwrites &&
-        ((insert.is_local = parser_accept(parser, "local directory")) || parser_accept(parser, "directory"))) {
+    if (insert.overwrites && ((insert.is_local = parser_accept(parser, "local directory")) ||
+                              parser_accept(parser, "directory"))) {
         insert.directory = parse_mentioned_string(parser);
         parse_storage(parser, &insert.storage);
         return insert;
@@ -191,16 +191,14 @@ static const char *const lacking_statements[] = {
     "kill",
     "prepare",
     "execute",
-    
-    
+
     "create materialized view",
     "create index",
     "create role",
     "create scheduled query",
     "create connector",
     "create resource plan",
-    
-    
+
     "drop materialized view",
     "drop index",
     "drop role",

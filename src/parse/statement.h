@@ -20,8 +20,8 @@ typedef enum StatementKind {
     STATEMENT_CREATE_VIEW,
     STATEMENT_CREATE_MACRO,
     STATEMENT_DROP_MACRO,
- STATEMENT_CREATE_FUNCTION,
- STATEMENT_DROP_FUNCTION,
+    STATEMENT_CREATE_FUNCTION,
+    STATEMENT_DROP_FUNCTION,
     STATEMENT_DROP_TABLE,
     STATEMENT_TRUNCATE,
     STATEMENT_ALTER_TABLE,
@@ -81,7 +81,7 @@ typedef struct InsertSyntax {
     bool if_not_exists;
     TextList columns;
     Mention directory; // instead of a table
- bool is_local;
+    bool is_local;
     StorageSyntax storage;
     const QuerySyntax *query;
 } InsertSyntax;
@@ -151,8 +151,8 @@ typedef struct Statement {
     FieldList partition_columns; // those of CREATE TABLE AS SELECT have no types
     ConstraintList constraints;
     const char *comment;
- Mention class_name;
- Properties properties; // for a function, its resources: "jar" and so on, by their paths
+    Mention class_name;
+    Properties properties; // for a function, its resources: "jar" and so on, by their paths
     StorageSyntax storage;
     Storage buckets; // only the bucket fields
     Mention location;

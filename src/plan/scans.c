@@ -63,8 +63,11 @@ static bool prune_partitions(Planner *planner, Plan *plan, ExpressionList *condi
             LIST_PUSH(arena, left_over, *condition);
     }
     *conditions = left_over;
-    return (!pruning.count || keep_partitions(planner, scan, expression_chain(arena, EXPRESSION_AND, pruning), &columns, places)) &&
- planner->tables->load_partitions(planner->tables->owner, scan->table, scan->partitions, planner->error);
+    return (!pruning.count ||
+            keep_partitions(planner, scan, expression_chain(arena, EXPRESSION_AND, pruning),
+                            &columns, places)) &&
+           planner->tables->load_partitions(planner->tables->owner, scan->table, scan->partitions,
+                                            planner->error);
 }
 
 Scan scan_unplanned(const Scan *scan) {

@@ -182,7 +182,8 @@ static bool alter_whole_table(Commit *commit, const Table *before, const Stateme
         (after->storage.location &&
          !files_derive_columns(&run->context, after, run->arena, run->error)) ||
         !alter_constraints(run, statement, after) || !table_check(run, after) ||
-        (!is_of_properties(statement) && !check_compatible(run, before->storage.columns, after->storage.columns)))
+        (!is_of_properties(statement) &&
+         !check_compatible(run, before->storage.columns, after->storage.columns)))
         return false;
     commit_change(commit, before, table_key(before->database, before->name), before, after);
     return !statement->cascades || cascade_columns(commit, after);
@@ -262,9 +263,12 @@ bool run_rename_table(Run *run, const Statement *statement) {
         return error_at(run->error, name.position);
     }
     Catalog *catalog = table_catalog(run, before);
- if (catalog && catalog->is_shared)
- return catalog_check_usable(catalog, before, "rename", run->error) && catalog->rename_table(catalog, table_key(before->database, before->name), table_key(name.database, name.name), run->error);
- Table *after = table_copy(run, before); after->database = name.database;
+    if (catalog && catalog->is_shared)
+        return catalog_check_usable(catalog, before, "rename", run->error) &&
+               catalog->rename_table(catalog, table_key(before->database, before->name),
+                                     table_key(name.database, name.name), run->error);
+    Table *after = table_copy(run, before);
+    after->database = name.database;
     after->name = name.name;
     Commit *commit = commit_create(run);
     return commit && commit_begin(commit) && rename_table(commit, before, after, database) &&

@@ -174,7 +174,8 @@ static bool note_rewritten_partitions(Changing *changing, const Map *folders) {
     Run *run = changing->run;
     const Table *table = changing->change.table;
     PartitionList partitions = {0};
-    if (folders->count && run->session->warehouse->catalog->is_shared && !partitions_list(run, table, &partitions))
+    if (folders->count && run->session->warehouse->catalog->is_shared &&
+        !partitions_list(run, table, &partitions))
         return false;
     FOR_EACH (partition, partitions)
         if (map_get(folders, bytes_of(partition->storage.location)))
@@ -194,16 +195,19 @@ static bool remove_rewritten_files(Changing *changing) {
             run->error, "change the column to STRING, or accept the NULLs with INSERT OVERWRITE.");
     }
     Map folders = {0};
- FOR_EACH (name, changing->files) { FileEntry file;
+    FOR_EACH (name, changing->files) {
+        FileEntry file;
         const char *location = fs_normalize(*name, run->arena, run->error);
         if (!location || !fs_status(&run->context, location, &file, run->error))
             return false;
         if (!file.location)
             return error_set(run->error, "%s was removed while the statement ran", location);
-        if (!commit_remove_file(changing->commit, &file, table_purges(table))) return false;
- for (const char *above = location; above; above = fs_parent(run->arena, above))
- map_put(run->arena, &folders, bytes_of(above), above);
- } return note_rewritten_partitions(changing, &folders);
+        if (!commit_remove_file(changing->commit, &file, table_purges(table)))
+            return false;
+        for (const char *above = location; above; above = fs_parent(run->arena, above))
+            map_put(run->arena, &folders, bytes_of(above), above);
+    }
+    return note_rewritten_partitions(changing, &folders);
 }
 
 bool run_change(Run *run, const Statement *statement) {

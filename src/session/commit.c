@@ -59,7 +59,8 @@ bool commit_make_folder(Commit *commit, const char *location) {
 static bool move_objects(Commit *commit, const FileEntry *folder, const char *to) {
     Run *run = commit->run;
     FileEntryList entries = {0};
-    if (!commit_make_folder(commit, to) || !fs_list(&run->context, folder->location, run->arena, &entries, run->error))
+    if (!commit_make_folder(commit, to) ||
+        !fs_list(&run->context, folder->location, run->arena, &entries, run->error))
         return false;
     FOR_EACH (entry, entries)
         if (!commit_move(commit, entry, fs_join(run->arena, to, fs_name(entry->location))))
@@ -76,7 +77,10 @@ bool commit_move(Commit *commit, const FileEntry *from, const char *to) {
     if (!commit_make_folder(commit, fs_parent(arena, to)))
         return false;
     LIST_PUSH(arena, commit->journal.steps,
-              {STEP_MOVE, from->location, to, is_object ? from->size : from->is_link ? 0 : from->identity});
+              {STEP_MOVE, from->location, to,
+               is_object       ? from->size
+               : from->is_link ? 0
+                               : from->identity});
     return true;
 }
 
@@ -203,7 +207,8 @@ static bool plan_publication(Commit *commit, const Publication *publication) {
         return false;
     if (!staged.location)
         return error_set(run->error, "the staged files in %s have gone", publication->staged);
-    if (!target.location && !fs_holds_objects(publication->target) && !map_get(&commit->made_folders, bytes_of(publication->target))) {
+    if (!target.location && !fs_holds_objects(publication->target) &&
+        !map_get(&commit->made_folders, bytes_of(publication->target))) {
         map_put(run->arena, &commit->made_folders, bytes_of(publication->target), publication);
         return commit_gather(commit, publication, staged.location) &&
                commit_move(commit, &staged, publication->target);
@@ -216,8 +221,10 @@ static bool plan_publication(Commit *commit, const Publication *publication) {
     if (is_swapped)
         return true;
     FileEntryList files = {0};
-    Namer namer = {
-        .run = run, .folder = publication->target, .starts_empty = publication->overwrites || (!target.location && fs_holds_objects(publication->target))};
+    Namer namer = {.run = run,
+                   .folder = publication->target,
+                   .starts_empty = publication->overwrites ||
+                                   (!target.location && fs_holds_objects(publication->target))};
     return fs_list(&run->context, staged.location, run->arena, &files, run->error) &&
            move_files(commit, files, &namer) && move_files(commit, publication->taken, &namer);
 }
@@ -234,9 +241,10 @@ bool commit_finish(Commit *commit) {
             !fs_sync_folder(&run->context, *folder, run->error))
             return false;
     Catalog *catalog = run->session->warehouse->catalog;
- if (catalog->is_shared && !catalog->prepare(catalog, commit->journal.changes, commit->rewritten, run->error))
- return false;
- if (!context_continues(&run->context, run->error) || !journal_apply(run, &commit->journal))
+    if (catalog->is_shared &&
+        !catalog->prepare(catalog, commit->journal.changes, commit->rewritten, run->error))
+        return false;
+    if (!context_continues(&run->context, run->error) || !journal_apply(run, &commit->journal))
         return false;
     FOR_EACH (folder, commit->emptied_folders)
         fs_remove_empty_folder(&run->context, *folder);

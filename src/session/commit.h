@@ -22,7 +22,7 @@ typedef struct Commit {
     Map publication_by_target;
     Map dropped_entries; // those whose files go with them, by their descriptions
     EntryKeyList rewritten;
- Map made_folders;
+    Map made_folders;
     Map removed_folders;
     TextList filled_folders;  // staged ones that move whole
     TextList emptied_folders; // to remove afterwards, if nothing is left in them

@@ -283,9 +283,9 @@ static bool check_view_sources(Run *run, const Table *view) {
 }
 
 static bool define_view(Run *run, const Statement *statement, Table *view) {
- IndexList unqualified = {0};
- TableSource tables = run_table_source(run);
- tables.unqualified = &unqualified;
+    IndexList unqualified = {0};
+    TableSource tables = run_table_source(run);
+    tables.unqualified = &unqualified;
     const Query *query =
         analyze_query(&run->context, &tables, statement->query, NULL, run->arena, run->error);
     if (!query || !check_view_sources(run, view))
@@ -305,8 +305,8 @@ static bool define_view(Run *run, const Statement *statement, Table *view) {
         return error_set(run->error,
                          "the query of a view cannot hold a NUL byte; write it as \\000");
     if (run->session->warehouse->catalog->is_shared)
- view->view_text = view_text_for_hive(run, statement->query_text, unqualified, fields, view);
- return table_check(run, view);
+        view->view_text = view_text_for_hive(run, statement->query_text, unqualified, fields, view);
+    return table_check(run, view);
 }
 
 bool run_create_view(Run *run, const Statement *statement) {

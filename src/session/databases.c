@@ -22,8 +22,12 @@ static bool store_database(Run *run, const Database *before, const Database *aft
 // The default database of Hive's metastore is at the root of its warehouse.
 static const char *usual_location(Run *run, const char *name) {
     const Warehouse *warehouse = run->session->warehouse;
-    const Database *root = warehouse->catalog->is_shared ? database_find(run, (Mention){"default", SIZE_MAX}) : &(Database){.location = warehouse->root};
-    return root ? fs_join(run->arena, root->location, arena_format(run->arena, "%s.db", folder_name(run->arena, name))) : NULL;
+    const Database *root = warehouse->catalog->is_shared
+                               ? database_find(run, (Mention){"default", SIZE_MAX})
+                               : &(Database){.location = warehouse->root};
+    return root ? fs_join(run->arena, root->location,
+                          arena_format(run->arena, "%s.db", folder_name(run->arena, name)))
+                : NULL;
 }
 
 bool run_create_database(Run *run, const Statement *statement) {
@@ -41,7 +45,7 @@ bool run_create_database(Run *run, const Statement *statement) {
         error_format(run->error, "database \"%s\" already exists", name.text);
         return error_at(run->error, name.position);
     }
-    
+
     Database *database =
         ARENA_MAKE(run->arena, Database, .name = name.text, .comment = statement->comment,
                    .owner = run->session->user, .properties = statement->properties,
@@ -97,7 +101,8 @@ static bool drop_functions(Commit *commit, const char *database) {
         return false;
     FOR_EACH (name, names) {
         const void *function;
-        if (!catalog->find(catalog, function_key(database, *name), run->arena, &function, run->error))
+        if (!catalog->find(catalog, function_key(database, *name), run->arena, &function,
+                           run->error))
             return false;
         commit_change(commit, NULL, function_key(database, *name), function, NULL);
     }
@@ -111,8 +116,8 @@ static bool drop_with_tables(Run *run, const Database *database, DroppedTableLis
             return false;
     Commit *commit = commit_create(run);
     if (!commit || !commit_begin(commit) || !drop_functions(commit, database->name))
- return false;
- FOR_EACH (dropped, tables)
+        return false;
+    FOR_EACH (dropped, tables)
         if (!commit_drop_table(commit, dropped->table, &dropped->partitions))
             return false;
     FOR_EACH (dropped, tables)
@@ -139,11 +144,13 @@ bool run_drop_database(Run *run, const Statement *statement) {
         !add_tables_of(run, warehouse->temporary_catalog, name, &tables))
         return false;
     TextList functions = {0};
-    if (!warehouse->catalog->list_functions(warehouse->catalog, name, run->arena, &functions, run->error))
+    if (!warehouse->catalog->list_functions(warehouse->catalog, name, run->arena, &functions,
+                                            run->error))
         return false;
     if ((tables.count || functions.count) && !statement->cascades) {
         error_format(run->error, "database \"%s\" still has %s, such as \"%s\"", name,
-                     tables.count ? "tables" : "functions", tables.count ? tables.items[0].table->name : functions.items[0]);
+                     tables.count ? "tables" : "functions",
+                     tables.count ? tables.items[0].table->name : functions.items[0]);
         return error_hint(run->error, "add CASCADE to drop them too.");
     }
     return drop_with_tables(run, database, tables);

@@ -39,7 +39,8 @@ const char *default_location(Run *run, const Database *database, const char *tab
 }
 
 const char *location_of(Run *run, Mention location, bool is_local, Access access) {
-    const char *normal = is_local ? fs_normalize(location.text, run->arena, run->error) : fs_locate(&run->context, location.text, run->arena, run->error);
+    const char *normal = is_local ? fs_normalize(location.text, run->arena, run->error)
+                                  : fs_locate(&run->context, location.text, run->arena, run->error);
     if (normal && context_allows(&run->context, access, normal, run->error))
         return normal;
     error_at(run->error, location.position);

@@ -70,8 +70,9 @@ bool run_drop_table(Run *run, const Statement *statement) {
            commit_finish(commit);
 }
 
-static bool commit_empty_folder(Commit *commit, const Table *table, TextList values, const char *location) {
- commit_rewrite(commit, table, values);
+static bool commit_empty_folder(Commit *commit, const Table *table, TextList values,
+                                const char *location) {
+    commit_rewrite(commit, table, values);
     Publication nothing = {.staged = workspace_stage(commit->workspace, location),
                            .target = location,
                            .overwrites = true,

@@ -88,8 +88,9 @@ static bool exchange(const Context *context, const Step *step, Error *error) {
 static bool make_step(const Context *context, const Step *step, Error *error) {
     if (step->kind == STEP_MAKE_FOLDER)
         return fs_make_folders(context, step->to, error);
-    return step->kind == STEP_MOVE ? fs_holds_objects(step->to) || fs_rename(context, step->from, step->to, error)
-                                   : exchange(context, step, error);
+    return step->kind == STEP_MOVE
+               ? fs_holds_objects(step->to) || fs_rename(context, step->from, step->to, error)
+               : exchange(context, step, error);
 }
 
 // Does nothing if the step was not made, or has been undone already.
@@ -102,8 +103,8 @@ static bool undo_step(Run *run, const Step *step, Error *error) {
         return true;
     }
     if (fs_holds_objects(step->to))
- return true;
- if (!step->identity) {
+        return true;
+    if (!step->identity) {
         (void)!fs_rename(context, step->to, step->from, &(Error){0});
         return true;
     }
@@ -134,8 +135,8 @@ static bool undo_changes(Run *run, Catalog *catalog, CatalogChangeList changes, 
 static bool undo(Run *run, const Journal *journal, Error *error) {
     const Warehouse *warehouse = run->session->warehouse;
     if (!object_steps_undo(run, journal, error))
- return false;
- for (size_t i = journal->steps.count; i-- > 0;)
+        return false;
+    for (size_t i = journal->steps.count; i-- > 0;)
         if (!undo_step(run, &journal->steps.items[i], error))
             return false;
     return sync_steps(run, journal, error) &&

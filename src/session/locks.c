@@ -84,8 +84,8 @@ void locks_release(Run *run) {
     FOR_EACH (name, run->locks)
         unlock(run->session->warehouse->catalog, *name);
     if (run->locks.count && run->session->warehouse->catalog->is_shared)
- run->session->warehouse->catalog->unlock_entries(run->session->warehouse->catalog);
- run->locks.count = 0;
+        run->session->warehouse->catalog->unlock_entries(run->session->warehouse->catalog);
+    run->locks.count = 0;
 }
 
 static Lock lock_of(Run *run, EntryKey key, LockMode mode) {
@@ -114,15 +114,19 @@ bool locks_take(Run *run, LockList locks) {
         return false;
     qsort(locks.items, locks.count, sizeof(Lock), compare_locks);
     EntryLockList entries = {0};
- FOR_EACH (lock, locks) {
+    FOR_EACH (lock, locks) {
         if (run->locks.count && text_equal(LIST_LAST(run->locks), lock->name))
             continue;
         if (!wait_for(run, lock->name, lock->mode))
             return false;
         LIST_PUSH(run->arena, run->locks, lock->name);
- LIST_PUSH(run->arena, entries, {lock->key, lock->mode}); }
- Catalog *catalog = run->session->warehouse->catalog;
- return !catalog->is_shared || catalog->lock_entries(catalog, entries, 1000 * setting_number(run->session, "osmia.lock.timeout.seconds"), run->error);
+        LIST_PUSH(run->arena, entries, {lock->key, lock->mode});
+    }
+    Catalog *catalog = run->session->warehouse->catalog;
+    return !catalog->is_shared ||
+           catalog->lock_entries(catalog, entries,
+                                 1000 * setting_number(run->session, "osmia.lock.timeout.seconds"),
+                                 run->error);
 }
 
 bool lock_table(Run *run, TableName name, LockMode mode) {

@@ -45,7 +45,8 @@ bool object_steps_make(Run *run, const Journal *journal) {
 }
 
 // A file of another size is some other program's.
-static bool holds_file_of(const Context *context, const char *location, const Step *step, bool *holds, Error *error) {
+static bool holds_file_of(const Context *context, const char *location, const Step *step,
+                          bool *holds, Error *error) {
     FileEntry entry;
     if (!fs_status(context, location, &entry, error))
         return false;
@@ -53,8 +54,8 @@ static bool holds_file_of(const Context *context, const char *location, const St
     return true;
 }
 
-// Unless the old file is in the trash, what has its name is still, or again, the old file. So a file
-// is removed only while another copy of it exists.
+// Unless the old file is in the trash, what has its name is still, or again, the old file. So a
+// file is removed only while another copy of it exists.
 static bool undo_move(void *owner, size_t number, Error *error) {
     const Wave *wave = owner;
     const Context *context = wave->context;
@@ -63,8 +64,10 @@ static bool undo_move(void *owner, size_t number, Error *error) {
     bool is_cleared = true;
     bool has_arrived;
     FileEntry left;
-    if ((predecessor && !holds_file_of(context, predecessor->to, predecessor, &is_cleared, error)) ||
-        !holds_file_of(context, step->to, step, &has_arrived, error) || !fs_status(context, step->from, &left, error))
+    if ((predecessor &&
+         !holds_file_of(context, predecessor->to, predecessor, &is_cleared, error)) ||
+        !holds_file_of(context, step->to, step, &has_arrived, error) ||
+        !fs_status(context, step->from, &left, error))
         return false;
     if (!is_cleared || !has_arrived)
         return true;

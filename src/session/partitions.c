@@ -161,7 +161,7 @@ static bool find_prefix(Run *run, const Table *table, const PartitionSyntax *syn
 }
 
 bool partitions_select_values(Run *run, const Table *table, const PartitionSyntax *syntax,
-                       PartitionList *selected) {
+                              PartitionList *selected) {
     const char *prefix;
     *selected = (PartitionList){0};
     if (!find_prefix(run, table, syntax, &prefix) ||
@@ -185,14 +185,18 @@ bool partitions_select_values(Run *run, const Table *table, const PartitionSynta
     return true;
 }
 
-bool partitions_select(Run *run, const Table *table, const PartitionSyntax *syntax, PartitionList *selected) {
-    return partitions_select_values(run, table, syntax, selected) && partitions_load(run, table, *selected);
+bool partitions_select(Run *run, const Table *table, const PartitionSyntax *syntax,
+                       PartitionList *selected) {
+    return partitions_select_values(run, table, syntax, selected) &&
+           partitions_load(run, table, *selected);
 }
 
 void commit_rewrite(Commit *commit, const Table *table, TextList values) {
     Run *run = commit->run;
     if (!table_is_temporary(table))
-        LIST_PUSH(run->arena, commit->rewritten, values.count ? key_of(run, table, values) : table_key(table->database, table->name));
+        LIST_PUSH(run->arena, commit->rewritten,
+                  values.count ? key_of(run, table, values)
+                               : table_key(table->database, table->name));
 }
 
 Partition *partition_create(Run *run, const Table *table, TextList values) {

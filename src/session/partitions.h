@@ -32,6 +32,7 @@ void commit_change_partition(Commit *commit, const Table *table, const Partition
 MUST_CHECK bool commit_remove_partition_files(Commit *commit, const Table *table,
                                               const Partition *partition, bool purges);
 // As partitions_select, but the partitions may lack their storage.
-MUST_CHECK bool partitions_select_values(Run *run, const Table *table, const PartitionSyntax *syntax, PartitionList *selected);
+MUST_CHECK bool partitions_select_values(Run *run, const Table *table,
+                                         const PartitionSyntax *syntax, PartitionList *selected);
 // Tells the commit that the rows of a partition change, or with no values those of the table.
 void commit_rewrite(Commit *commit, const Table *table, TextList values);

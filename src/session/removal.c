@@ -218,7 +218,8 @@ bool commit_rename_folder(Commit *commit, const char **location, const char *wan
         !nearest_existing(run, wanted, &nearest) ||
         !commit_list_occupants(commit, *location, &(OccupantList){0}, &tenants))
         return false;
-    if (folder.location && (tenants.count || fs_holds_objects(wanted) || folder.is_link || folder.volume != nearest.volume))
+    if (folder.location && (tenants.count || fs_holds_objects(wanted) || folder.is_link ||
+                            folder.volume != nearest.volume))
         return true;
     if (text_equal(nearest.location, wanted) && !fs_remove_empty_folder(&run->context, wanted))
         return error_set(run->error, "cannot move the files to %s, which is already there", wanted);

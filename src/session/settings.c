@@ -20,8 +20,8 @@ typedef enum SettingKind {
     SETTING_ZONE,
     SETTING_FORMAT,
     SETTING_WAREHOUSE,
- SETTING_METASTORE,
- SETTING_FIXED, // changes results in Hive, and only the default, or one of `choices`, is
+    SETTING_METASTORE,
+    SETTING_FIXED, // changes results in Hive, and only the default, or one of `choices`, is
                    // implemented
 } SettingKind;
 
@@ -56,10 +56,10 @@ static const Setting settings[] = {
     NUMBER("osmia.hbase.scanners.per.server", NULL, 1, INT32_MAX),
     BOOLEAN("hive.hbase.wal.enabled", "true"),
     NUMBER("osmia.fs.retry.seconds", "60", 0, INT32_MAX),
- CHOICE("fs.defaultFS", "file:///", NULL),
- NUMBER("fs.trash.interval", "1440", 0, INT32_MAX),
+    CHOICE("fs.defaultFS", "file:///", NULL),
+    NUMBER("fs.trash.interval", "1440", 0, INT32_MAX),
     {.key = "hive.metastore.uris", .kind = SETTING_METASTORE},
- {.key = WAREHOUSE_SETTING, .kind = SETTING_WAREHOUSE},
+    {.key = WAREHOUSE_SETTING, .kind = SETTING_WAREHOUSE},
     {.key = "hive.local.time.zone", .kind = SETTING_ZONE, .fallback = "LOCAL"},
     {.key = "hive.default.fileformat", .kind = SETTING_FORMAT, .fallback = "TextFile"},
     BOOLEAN("hive.cli.errors.ignore", "false"),
@@ -87,7 +87,6 @@ static const Setting settings[] = {
     BOOLEAN("hive.metastore.disallow.incompatible.col.type.changes", "true"),
     CHOICE("hive.msck.path.validation", "throw", "throw,skip,ignore"),
 
-    
     {.key = "hive.default.fileformat.managed",
      .kind = SETTING_FIXED,
      .fallback = "none",
@@ -107,7 +106,6 @@ static const Setting settings[] = {
     FIXED("hive.hbase.generatehfiles", "false"),
     FIXED("hive.hbase.snapshot.name", ""),
 
-    
     FIXED("hive.test.currenttimestamp", ""),
     FIXED("hive.test.mode", "false"),
     FIXED("mapreduce.input.linerecordreader.line.maxlength", "2147483647"),
@@ -214,9 +212,12 @@ static bool check_value(Run *run, const Setting *setting, const char *value) {
     case SETTING_FORMAT:
         return files_set_format(&run->context, value, &(Storage){0}, run->error);
     case SETTING_METASTORE:
- return !run->session->warehouse || text_equal(value, properties_get(&run->session->settings, setting->key, "")) ||
- error_set(run->error, "%s must be set before the first statement that uses the catalog", setting->key);
- case SETTING_WAREHOUSE:
+        return !run->session->warehouse ||
+               text_equal(value, properties_get(&run->session->settings, setting->key, "")) ||
+               error_set(run->error,
+                         "%s must be set before the first statement that uses the catalog",
+                         setting->key);
+    case SETTING_WAREHOUSE:
         return check_warehouse(run, value);
     default:
         return check_fixed(setting, value, run->error);

@@ -1,7 +1,7 @@
 // SHOW, for lists of names and properties.
+#include "session/functions.h"
 #include "session/partitions.h"
 #include "session/secrets.h"
-#include "session/functions.h"
 #include "session/statements.h"
 
 #include <fnmatch.h>
@@ -81,9 +81,9 @@ bool run_show_functions(Run *run, const Statement *statement) {
         if (**name != '$')
             LIST_PUSH(run->arena, names, *name);
     if (!user_function_names(run, &names))
- return false;
- texts_sort_unique(&names);
- return show_names(run, statement, "tab_name", names);
+        return false;
+    texts_sort_unique(&names);
+    return show_names(run, statement, "tab_name", names);
 }
 
 bool run_show_partitions(Run *run, const Statement *statement) {

@@ -25,7 +25,8 @@ static void append_qualified(Run *run, Bytes text, IndexList mentions, Buffer *o
     buffer_append(out, bytes_between(done, text.data + text.length));
 }
 
-const char *view_text_for_hive(Run *run, Bytes text, IndexList mentions, FieldList outputs, const Table *view) {
+const char *view_text_for_hive(Run *run, Bytes text, IndexList mentions, FieldList outputs,
+                               const Table *view) {
     const Field *columns = view->storage.columns.items;
     Buffer *out = buffer_create(run->arena);
     bool renames = false;

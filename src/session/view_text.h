@@ -4,5 +4,7 @@
 
 #include "session/session.h"
 
-// `text` is part of the run's, in which `mentions` are the positions of tables that name no database.
-const char *view_text_for_hive(Run *run, Bytes text, IndexList mentions, FieldList outputs, const Table *view);
+// `text` is part of the run's, in which `mentions` are the positions of tables that name no
+// database.
+const char *view_text_for_hive(Run *run, Bytes text, IndexList mentions, FieldList outputs,
+                               const Table *view);

@@ -28,8 +28,10 @@ static bool make_folders(Run *run, Warehouse *warehouse, const char *state_name,
     const char *root =
         fs_normalize(setting_text(run->session, WAREHOUSE_SETTING), run->arena, run->error);
     if (root && fs_is_remote(root)) {
-        error_format(run->error, "%s must be a local folder, since it holds the catalog", WAREHOUSE_SETTING);
-        return error_hint(run->error, "give a database that LOCATION instead, and its tables go there.");
+        error_format(run->error, "%s must be a local folder, since it holds the catalog",
+                     WAREHOUSE_SETTING);
+        return error_hint(run->error,
+                          "give a database that LOCATION instead, and its tables go there.");
     }
     if (!root || !fs_make_folders(&run->context, root, run->error))
         return false;
@@ -56,19 +58,26 @@ static void destroy_arena(void *arena) {
 static const char *state_name(const MetastoreOptions *options, Arena *arena) {
     TextList names = {0};
     FOR_EACH (address, options->addresses)
-        LIST_PUSH(arena, names, arena_format(arena, ".osmia-%s", folder_name(arena, arena_format(arena, "%s_%d", ADDRESS_FORMAT(*address)))));
+        LIST_PUSH(arena, names,
+                  arena_format(
+                      arena, ".osmia-%s",
+                      folder_name(arena, arena_format(arena, "%s_%d", ADDRESS_FORMAT(*address)))));
     texts_sort_unique(&names);
     return names.count ? names.items[0] : ".osmia";
 }
 
 static bool open_catalog(Run *run, Warehouse *warehouse, Arena *arena) {
     MetastoreOptions *options = ARENA_NEW(arena, MetastoreOptions);
-    if (!metastore_options_read(&run->context, options, arena, run->error) || !make_folders(run, warehouse, state_name(options, arena), arena))
+    if (!metastore_options_read(&run->context, options, arena, run->error) ||
+        !make_folders(run, warehouse, state_name(options, arena), arena))
         return false;
-    warehouse->catalog = sqlite_catalog_open(warehouse->state_folder, warehouse->root, arena, run->error);
+    warehouse->catalog =
+        sqlite_catalog_open(warehouse->state_folder, warehouse->root, arena, run->error);
     if (!warehouse->catalog || !options->addresses.count)
         return warehouse->catalog && add_default_database(run, warehouse);
-    warehouse->catalog = metastore_catalog_open(options, warehouse->catalog, arena_format(arena, "osmia-%016" PRIx64 "-", warehouse->identity), arena);
+    warehouse->catalog = metastore_catalog_open(
+        options, warehouse->catalog,
+        arena_format(arena, "osmia-%016" PRIx64 "-", warehouse->identity), arena);
     return true;
 }
 
@@ -88,7 +97,7 @@ Warehouse *warehouse_open(Run *run) {
     if (!run->session->warehouse && !open_once(run))
         return NULL;
     run->session->warehouse->catalog->context = &run->context;
- run->context.trash_folder = run->session->warehouse->trash_folder;
+    run->context.trash_folder = run->session->warehouse->trash_folder;
     return run->session->warehouse;
 }
 
@@ -194,7 +203,8 @@ const Table *table_find(Run *run, TableName name) {
 }
 
 static bool check_usable(Run *run, const Table *table, const char *action) {
-    return table_is_temporary(table) || catalog_check_usable(run->session->warehouse->catalog, table, action, run->error);
+    return table_is_temporary(table) ||
+           catalog_check_usable(run->session->warehouse->catalog, table, action, run->error);
 }
 
 const Table *table_find_stored(Run *run, TableName name, const char *action) {
@@ -217,8 +227,9 @@ static const Table *source_find_table(void *owner, const char *database, const c
     Run *run = owner;
     const Table *table = table_find(run, (TableName){database, name, SIZE_MAX});
     if (table && !check_usable(run, table, "read"))
- table = NULL;
- if (table) LIST_PUSH(run->arena, run->tables_read, table);
+        table = NULL;
+    if (table)
+        LIST_PUSH(run->arena, run->tables_read, table);
     else
         pass_error(run, error);
     return table;
@@ -234,12 +245,16 @@ static bool source_list_partitions(void *owner, const Table *table, PartitionLis
 
 bool partitions_load(Run *run, const Table *table, PartitionList partitions) {
     Catalog *catalog = table_catalog(run, table);
-    return catalog && (!catalog->is_shared || catalog->load_partitions(catalog, table, partitions, run->arena, run->error));
+    return catalog && (!catalog->is_shared || catalog->load_partitions(catalog, table, partitions,
+                                                                       run->arena, run->error));
 }
 
-static bool source_load_partitions(void *owner, const Table *table, PartitionList partitions, Error *error) {
+static bool source_load_partitions(void *owner, const Table *table, PartitionList partitions,
+                                   Error *error) {
     return partitions_load(owner, table, partitions) || pass_error(owner, error);
 }
 
-TableSource run_table_source(Run *run) { return (TableSource){run, source_find_table, source_list_partitions, source_load_partitions, NULL};
+TableSource run_table_source(Run *run) {
+    return (TableSource){run, source_find_table, source_list_partitions, source_load_partitions,
+                         NULL};
 }

@@ -29,7 +29,10 @@ void staging_release(Warehouse *warehouse, const char *name);
 // Whether this warehouse claimed the name, and the claim has ended.
 bool staging_is_abandoned(Run *run, const char *name);
 
-typedef struct Lock { const char *name; LockMode mode; EntryKey key;
+typedef struct Lock {
+    const char *name;
+    LockMode mode;
+    EntryKey key;
 } Lock;
 
 typedef LIST(Lock) LockList;

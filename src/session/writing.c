@@ -207,8 +207,8 @@ bool publish_in_table(Commit *commit, const Table *table, TextList values, const
                       Publication publication, Map *changed) {
     publication.target = table->storage.location;
     publication.purges = table_purges(table);
- if (*table->database)
- commit_rewrite(commit, table, values);
+    if (*table->database)
+        commit_rewrite(commit, table, values);
     return (!values.count ||
             change_partition(commit, table, values, written, &publication, changed)) &&
            commit_publish(commit, publication);
@@ -256,8 +256,10 @@ static bool publish(Commit *commit, const Writing *writing, Map *changed) {
 bool writings_publish(Commit *commit, WritingList writings) {
     Map changed = {0};
     FOR_EACH (writing, writings) {
- if (writing->table->handler)
- commit_rewrite(commit, writing->table, (TextList){0});
- else if (!publish(commit, writing, &changed)) return false; }
+        if (writing->table->handler)
+            commit_rewrite(commit, writing->table, (TextList){0});
+        else if (!publish(commit, writing, &changed))
+            return false;
+    }
     return true;
 }

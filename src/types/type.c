@@ -39,7 +39,7 @@ const Type *type_of(TypeKind kind) {
 }
 
 const char *type_kind_name(TypeKind kind) {
- return kinds[kind].name;
+    return kinds[kind].name;
 }
 
 static Type *new_type(Arena *arena, TypeKind kind) {

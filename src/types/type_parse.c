@@ -37,10 +37,14 @@ static const Type *read_parameters(TypeReader *reader, TypeKind kind) {
     if (!take(reader, ')'))
         return NULL;
     if (kind == TYPE_DECIMAL)
-        return first > 0 && first <= DECIMAL_MAX_PRECISION && second >= 0 && second <= first ? type_decimal(reader->arena, (int)first, (int)second) : NULL;
+        return first > 0 && first <= DECIMAL_MAX_PRECISION && second >= 0 && second <= first
+                   ? type_decimal(reader->arena, (int)first, (int)second)
+                   : NULL;
     if (kind == TYPE_TIMESTAMP_LOCAL)
         return type_of(kind);
-    return first > 0 && first <= type_of(kind)->length ? type_with_length(reader->arena, kind, (uint32_t)first) : NULL;
+    return first > 0 && first <= type_of(kind)->length
+               ? type_with_length(reader->arena, kind, (uint32_t)first)
+               : NULL;
 }
 
 static const Type *read_type(TypeReader *reader, size_t depth);
@@ -51,8 +55,10 @@ static const Type *read_nested(TypeReader *reader, TypeKind kind, size_t depth) 
     if (depth == MOST_DEPTH || !take(reader, '<'))
         return NULL;
     do {
-        const char *name = kind == TYPE_STRUCT ? arena_copy_lower(arena, take_until(reader, ":")) : "";
-        const Type *part = kind != TYPE_STRUCT || take(reader, ':') ? read_type(reader, depth + 1) : NULL;
+        const char *name =
+            kind == TYPE_STRUCT ? arena_copy_lower(arena, take_until(reader, ":")) : "";
+        const Type *part =
+            kind != TYPE_STRUCT || take(reader, ':') ? read_type(reader, depth + 1) : NULL;
         if (!part)
             return NULL;
         LIST_PUSH(arena, parts, {name, part, NULL});
@@ -70,7 +76,8 @@ static const Type *read_type(TypeReader *reader, size_t depth) {
     Bytes name = take_until(reader, "<>(,");
     for (TypeKind kind = 0; kind < TYPE_KIND_COUNT; kind++)
         if (bytes_equal_ignoring_case(name, type_kind_name(kind)))
-            return kind >= TYPE_ARRAY ? read_nested(reader, kind, depth) : read_parameters(reader, kind);
+            return kind >= TYPE_ARRAY ? read_nested(reader, kind, depth)
+                                      : read_parameters(reader, kind);
     return NULL;
 }
 

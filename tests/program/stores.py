@@ -52,7 +52,10 @@ def cql_shell():
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
     shell = subprocess.Popen([TESTBED, "run", "cassandra"], **pipes)
     replication = "{'class': 'SimpleStrategy', 'replication_factor': 1}"
-    print(f"CREATE KEYSPACE IF NOT EXISTS {KEYSPACE} WITH replication = {replication}", file=shell.stdin)
+    print(
+        f"CREATE KEYSPACE IF NOT EXISTS {KEYSPACE} WITH replication = {replication}",
+        file=shell.stdin,
+    )
     print(f"USE {KEYSPACE}", file=shell.stdin)
     return shell
 
@@ -60,7 +63,13 @@ def cql_shell():
 def cql(*statements):
     """Runs statements through Cassandra's own driver, and returns the rows."""
     shell = cql_shell()
-    print(*(" ".join(text.split()) for text in statements), "echo @@", sep="\n", file=shell.stdin, flush=True)
+    print(
+        *(" ".join(text.split()) for text in statements),
+        "echo @@",
+        sep="\n",
+        file=shell.stdin,
+        flush=True,
+    )
     lines = []
     while (line := shell.stdout.readline()) not in ("@@\n", ""):
         lines.append(line[:-1])
@@ -102,7 +111,14 @@ def dynamo_create(keys, items=(), indexed="", **more):
     kinds = [key.split(":") for key in f"{keys} {indexed}".split()]
     billing = {} if "ProvisionedThroughput" in more else {"BillingMode": "PAY_PER_REQUEST"}
     definitions = [{"AttributeName": key, "AttributeType": kind} for key, kind in kinds]
-    dynamo("CreateTable", TableName=name, AttributeDefinitions=definitions, KeySchema=key_schema(keys), **billing, **more)
+    dynamo(
+        "CreateTable",
+        TableName=name,
+        AttributeDefinitions=definitions,
+        KeySchema=key_schema(keys),
+        **billing,
+        **more,
+    )
     while dynamo("DescribeTable", TableName=name)["Table"]["TableStatus"] != "ACTIVE":
         pass
     for item in items:
@@ -132,7 +148,11 @@ def new_table(store, name, columns):
     if store == "cassandra":
         return cassandra_ddl(name, columns, new_name())
     if store == "dynamodb":
-        return dynamo_ddl(name, columns, dynamo_create(f"{key}:{'S' if columns.startswith(f'{key} string') else 'N'}"))
+        return dynamo_ddl(
+            name,
+            columns,
+            dynamo_create(f"{key}:{'S' if columns.startswith(f'{key} string') else 'N'}"),
+        )
     mapping = ",".join([":key", *(f"d:{column}" for column in others)])
     options = {"hbase.columns.mapping": mapping, "hbase.table.name": new_name()}
     return f"CREATE EXTERNAL TABLE {name} ({columns}) {HBASE} {properties(options)};"
@@ -152,7 +172,12 @@ def random_condition(generator, values, depth=2):
     column = generator.choice(list(values))
     first, second, third = generator.choices(values[column], k=3)
     forms = [f"{sign} {first}" for sign in ("=", "=", "=", "<>", "<", "<=", ">", ">=")]
-    forms += [f"IN ({first}, {second}, {third})", f"BETWEEN {first} AND {second}", "IS NULL", "IS NOT NULL"]
+    forms += [
+        f"IN ({first}, {second}, {third})",
+        f"BETWEEN {first} AND {second}",
+        "IS NULL",
+        "IS NOT NULL",
+    ]
     if first.startswith("'"):
         forms.append(f"LIKE {first[:-1]}%'")
     return f"{column} {generator.choice(forms)}"
@@ -166,4 +191,6 @@ def check_like_file(osmia, conditions):
     assert sum(map(bool, expected)) > len(expected) / 3
     for before, count in (("", len(queries)), ("SET hive.optimize.ppd.storage=false;", 5)):
         found = answers(osmia, [query.format("t") for query in queries[:count]], before)
-        assert dict(zip(conditions, found, strict=False)) == dict(zip(conditions, expected[:count], strict=False))
+        assert dict(zip(conditions, found, strict=False)) == dict(
+            zip(conditions, expected[:count], strict=False)
+        )

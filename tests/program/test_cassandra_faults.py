@@ -49,7 +49,9 @@ def proxy(osmia):
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         options = {"port": server.server_address[1], "timeout_seconds": 1, "compression": "lz4"}
         try:
-            osmia.rows(cassandra_ddl("t", "k int, v string", new_name(), host="127.0.0.1", **options))
+            osmia.rows(
+                cassandra_ddl("t", "k int, v string", new_name(), host="127.0.0.1", **options)
+            )
             yield server
         finally:
             server.shutdown()
@@ -61,7 +63,9 @@ def test_timeouts_and_overload_lose_no_row(osmia, proxy):
         (WRITE_TIMEOUT, f"INSERT INTO t SELECT n, 'x' FROM {numbers(5000)}", []),
         (READ_TIMEOUT, TOTALS, ["5000\t5000\t12497500"]),
     ):
-        faults = iter([None, OVERLOADED, refusal, None, "close", OVERLOADED, None, "silence", refusal])
+        faults = iter(
+            [None, OVERLOADED, refusal, None, "close", OVERLOADED, None, "silence", refusal]
+        )
         proxy.fault = lambda _, faults=faults: next(faults, None)
         assert osmia.rows(statement) == expected
         assert next(faults, "all used") == "all used"
@@ -81,7 +85,9 @@ def test_failures_say_what_became_of_the_rows(osmia, proxy):
 def test_nothing_listening(osmia):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
-        message = osmia.error(cassandra_ddl("t", "k int", "t", host="127.0.0.1", port=unused.getsockname()[1]))
+        message = osmia.error(
+            cassandra_ddl("t", "k int", "t", host="127.0.0.1", port=unused.getsockname()[1])
+        )
     assert "cannot connect to 127.0.0.1" in message and "check cassandra.host" in message
 
 
@@ -110,7 +116,13 @@ def test_passwords_tls_failover_and_restart(osmia):
     user, stored = new_name(), new_name()
     pair(f"CREATE ROLE {user} WITH LOGIN = true AND PASSWORD = 'hive-less'")
     login = {"host": "127.0.0.3,127.0.0.2", "port": 9142, "username": user, "password": "hive-less"}
-    secure = {**login, "ssl_ca_file": pair("certificate"), "ks_repfactor": 2, "consistency_level": "ALL", "page_size": 500}
+    secure = {
+        **login,
+        "ssl_ca_file": pair("certificate"),
+        "ks_repfactor": 2,
+        "consistency_level": "ALL",
+        "page_size": 500,
+    }
     for options, cause in (
         ({"host": "127.0.0.2", "port": 9142}, "asks for a user and a password"),
         ({**login, "password": "not-that"}, "password are incorrect"),
@@ -128,7 +140,13 @@ def test_passwords_tls_failover_and_restart(osmia):
         pair("kill", "3")
         pair("start", "3")
 
-    paused = "SELECT TRANSFORM (n, repeat('x', 60)) USING 'awk -f pause.awk' AS (k int, v string) FROM"
+    paused = (
+        "SELECT TRANSFORM (n, repeat('x', 60)) USING 'awk -f pause.awk' AS (k int, v string) FROM"
+    )
     scan = TOTALS.replace("FROM t", f"FROM ({paused} (SELECT k AS n FROM {{}}) keys) copied")
-    statements = [scan.format("any_node"), scan.format("full_table"), f"INSERT INTO t {paused} {numbers(30000)}; {TOTALS}"]
+    statements = [
+        scan.format("any_node"),
+        scan.format("full_table"),
+        f"INSERT INTO t {paused} {numbers(30000)}; {TOTALS}",
+    ]
     assert run_around(osmia, statements, restart) == [("30000\t30000\t449985000\n", "")] * 3

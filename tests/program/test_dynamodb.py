@@ -8,7 +8,19 @@ import threading
 import time
 
 import pytest
-from stores import DYNAMODB, answers, check_like_file, dynamo_create, dynamo_ddl, dynamo_exchange, dynamo_items, key_schema, numbers, random_condition, received
+from stores import (
+    DYNAMODB,
+    answers,
+    check_like_file,
+    dynamo_create,
+    dynamo_ddl,
+    dynamo_exchange,
+    dynamo_items,
+    key_schema,
+    numbers,
+    random_condition,
+    received,
+)
 
 pytestmark = pytest.mark.needs("dynamodb")
 WHOLE = "item map<string,string>"
@@ -55,8 +67,15 @@ class Relay(http.server.BaseHTTPRequestHandler):
 
     def do_GET(self):
         """The endpoints that give out the keys of a role."""
-        keys = {"AccessKeyId": self.path.split("/")[-1], "SecretAccessKey": "s", "Token": "passing", "Expiration": "2100-01-01T00:00:00Z"}
-        self.answer(200, "of-instance" if self.path.endswith("security-credentials/") else json.dumps(keys))
+        keys = {
+            "AccessKeyId": self.path.split("/")[-1],
+            "SecretAccessKey": "s",
+            "Token": "passing",
+            "Expiration": "2100-01-01T00:00:00Z",
+        }
+        self.answer(
+            200, "of-instance" if self.path.endswith("security-credentials/") else json.dumps(keys)
+        )
 
     def do_PUT(self):
         self.answer(200, "token")
@@ -104,35 +123,61 @@ def test_every_kind_of_attribute_both_ways(osmia):
     columns = """k string, n decimal(22,2), b binary, flag boolean, `none` string, l array<string>, m map<string,int>,
         st struct<x:array<boolean>>, ss array<string>, ns array<double>, bs array<binary>"""
     source, copy = dynamo_create("k:S", [ITEM]), dynamo_create("k:S")
-    options = {"type_mapping": "ss:SS,ns:NS,bs:BS", "column_mapping": ",".join(f"{name}:{name}" for name in ITEM)}
+    options = {
+        "type_mapping": "ss:SS,ns:NS,bs:BS",
+        "column_mapping": ",".join(f"{name}:{name}" for name in ITEM),
+    }
     osmia.rows(f"""{dynamo_ddl("t", columns, source, **options)} {dynamo_ddl("copy", columns, copy, null_serialization="true", **options)}
         INSERT INTO copy SELECT * FROM t""")
-    assert osmia.rows("SELECT n, hex(b), flag, `none`, l[0], m, st, ss, ns FROM t") == ['12345678901234567890.12\t00FF\ttrue\tNULL\ta\t{"a":1}\t{"x":[false]}\t["p","q"]\t[1.5,2.0]']
+    assert osmia.rows("SELECT n, hex(b), flag, `none`, l[0], m, st, ss, ns FROM t") == [
+        '12345678901234567890.12\t00FF\ttrue\tNULL\ta\t{"a":1}\t{"x":[false]}\t["p","q"]\t[1.5,2.0]'
+    ]
     assert dynamo_items(copy) == [ITEM]
-    result = osmia.run("-e", f"{dynamo_ddl('wrong', 'k string, n int, flag string', source)} SELECT * FROM wrong")
+    result = osmia.run(
+        "-e", f"{dynamo_ddl('wrong', 'k string, n int, flag string', source)} SELECT * FROM wrong"
+    )
     assert result.stdout == "a\tNULL\tNULL\n" and "12345678901234567890.12" in result.stderr
 
 
 def test_writes_keep_unmapped_attributes(osmia):
-    stored = dynamo_create("h:S r:N", [{"h": {"S": name}, "r": {"N": "1"}, "v": {"S": "old"}, "other": {"N": "7"}} for name in "abcd"])
+    stored = dynamo_create(
+        "h:S r:N",
+        [
+            {"h": {"S": name}, "r": {"N": "1"}, "v": {"S": "old"}, "other": {"N": "7"}}
+            for name in "abcd"
+        ],
+    )
     columns = "h string, r int, v string"
     osmia.rows(f"""{dynamo_ddl("t", columns, stored)} {dynamo_ddl("replacing", columns, stored, replace_items="true")}
         {dynamo_ddl("deleting", columns, stored, deletion_mode="true")}
         INSERT INTO t VALUES ('a', 1, 'new'), ('e', 1, NULL); INSERT INTO replacing VALUES ('b', 1, 'first'), ('b', 1, 'new');
         UPDATE t SET v = NULL WHERE h = 'c'; INSERT INTO deleting VALUES ('d', 1, NULL)""")
-    found = {item.pop("h")["S"]: {name: value for name, value in item.items() if name != "r"} for item in dynamo_items(stored)}
-    assert found == {"a": {"v": {"S": "new"}, "other": {"N": "7"}}, "b": {"v": {"S": "new"}}, "c": {"other": {"N": "7"}}, "e": {}}
+    found = {
+        item.pop("h")["S"]: {name: value for name, value in item.items() if name != "r"}
+        for item in dynamo_items(stored)
+    }
+    assert found == {
+        "a": {"v": {"S": "new"}, "other": {"N": "7"}},
+        "b": {"v": {"S": "new"}},
+        "c": {"other": {"N": "7"}},
+        "e": {},
+    }
     assert "only UTF-8" in osmia.error("INSERT INTO t SELECT 'f', 1, cast(unhex('FF') AS string)")
     assert "0 were written, 0 may have been" in osmia.error("INSERT INTO t VALUES ('', 1, 'x')")
 
 
 def test_bad_definitions(osmia):
     stored = dynamo_create("k:N")
-    assert 'column "c" is not in dynamodb.column.mapping' in osmia.error(dynamo_ddl("t", "k int, b int, c int", stored, column_mapping="k:k,b:b"))
+    assert 'column "c" is not in dynamodb.column.mapping' in osmia.error(
+        dynamo_ddl("t", "k int, b int, c int", stored, column_mapping="k:k,b:b")
+    )
     assert "declare it as BIGINT" in osmia.error(dynamo_ddl("t", "k string", stored))
     assert "there is no DynamoDB table absent" in osmia.error(dynamo_ddl("t", "k int", "absent"))
     assert "must be external" in osmia.error(f"CREATE TABLE t ({WHOLE}) {DYNAMODB}")
-    assert "did you mean dynamodb.region?" in osmia.run("-e", dynamo_ddl("t", "k int", stored, regoin="x")).stderr
+    assert (
+        "did you mean dynamodb.region?"
+        in osmia.run("-e", dynamo_ddl("t", "k int", stored, regoin="x")).stderr
+    )
 
 
 def test_keys_and_indexes_choose_the_call(osmia, proxy):
@@ -140,8 +185,16 @@ def test_keys_and_indexes_choose_the_call(osmia, proxy):
     stored = dynamo_create(
         "h:N r:N",
         indexed="g:S l:N",
-        GlobalSecondaryIndexes=[{"IndexName": "by_g", "KeySchema": key_schema("g"), "Projection": {"ProjectionType": "KEYS_ONLY"}}],
-        LocalSecondaryIndexes=[{"IndexName": "by_l", "KeySchema": key_schema("h l"), "Projection": everything}],
+        GlobalSecondaryIndexes=[
+            {
+                "IndexName": "by_g",
+                "KeySchema": key_schema("g"),
+                "Projection": {"ProjectionType": "KEYS_ONLY"},
+            }
+        ],
+        LocalSecondaryIndexes=[
+            {"IndexName": "by_l", "KeySchema": key_schema("h l"), "Projection": everything}
+        ],
     )
     osmia.rows(f"""{dynamo_ddl("t", "h int, r decimal(4,1), g string, l int, v string", stored)}
         INSERT INTO t SELECT n % 5, n DIV 5, elt(n % 4, 'a', 'b'), if(n % 3 = 0, NULL, n), elt(n % 7, 'x', 'y') FROM {numbers(50)}""")
@@ -151,32 +204,74 @@ def test_keys_and_indexes_choose_the_call(osmia, proxy):
         ("* FROM t WHERE h IN (1, 2) AND r > 5", ["Query", "Query"], None, 8),
         ("* FROM t WHERE h = 1 AND l > 40", ["Query"], "by_l", 2),
         ("h FROM t WHERE g = 'a'", ["Query"], "by_g", 13),
-        ("v FROM t JOIN (SELECT explode(array(1, 2, 4)) AS id) ids ON id = h", ["Query"] * 3, None, 30),
+        (
+            "v FROM t JOIN (SELECT explode(array(1, 2, 4)) AS id) ids ON id = h",
+            ["Query"] * 3,
+            None,
+            30,
+        ),
     ):
         assert proxy.operations(osmia, f"SELECT {query}") == operations
         assert proxy.calls[0][1].get("IndexName") == index
         assert received(osmia.rows(f"EXPLAIN ANALYZE SELECT {query}"))[0] == rows
     assert set(proxy.operations(osmia, "SELECT v FROM t WHERE g = 'a' AND v = 'x'")) == {"Scan"}
-    assert all("FilterExpression" in request and "ProjectionExpression" in request and request["ConsistentRead"] for _, request in proxy.calls)
+    assert all(
+        "FilterExpression" in request
+        and "ProjectionExpression" in request
+        and request["ConsistentRead"]
+        for _, request in proxy.calls
+    )
     assert len({request["Segment"] for _, request in proxy.calls}) > 1
 
     osmia.environment["AWS_ENDPOINT_URL_DYNAMODB"] = "http://127.0.0.1:4567"
-    values = {"h": ["0", "1", "2", "9"], "r": ["0", "2", "2.5", "2.55", "9"], "g": ["'a'", "'b'", "''"], "l": ["1", "20", "41"], "v": ["'x'", "''"]}
+    values = {
+        "h": ["0", "1", "2", "9"],
+        "r": ["0", "2", "2.5", "2.55", "9"],
+        "g": ["'a'", "'b'", "''"],
+        "l": ["1", "20", "41"],
+        "v": ["'x'", "''"],
+    }
     generator = random.Random(3)
-    check_like_file(osmia, [f"{generator.choice(['true', 'h = 1', 'h IN (0, 1, 4)'])} AND {random_condition(generator, values)}" for _ in range(80)])
+    check_like_file(
+        osmia,
+        [
+            f"{generator.choice(['true', 'h = 1', 'h IN (0, 1, 4)'])} AND {random_condition(generator, values)}"
+            for _ in range(80)
+        ],
+    )
 
 
 def test_explain_has_the_cost_and_the_pace(osmia):
     provisioned, on_demand = dynamo_create("k:S", **capacity(1000)), dynamo_create("k:S")
-    for number, (stored, options, pace) in enumerate([(provisioned, {}, 500), (provisioned, {"throughput_read_percent": 1.2}, 1200), (on_demand, {}, 20000), (on_demand, {"throughput_read": 80000}, 40000)]):
-        plan = "\n".join(osmia.rows(f"{dynamo_ddl(f't{number}', 'k string', stored, **options)} EXPLAIN SELECT * FROM t{number}"))
+    for number, (stored, options, pace) in enumerate(
+        [
+            (provisioned, {}, 500),
+            (provisioned, {"throughput_read_percent": 1.2}, 1200),
+            (on_demand, {}, 20000),
+            (on_demand, {"throughput_read": 80000}, 40000),
+        ]
+    ):
+        plan = "\n".join(
+            osmia.rows(
+                f"{dynamo_ddl(f't{number}', 'k string', stored, **options)} EXPLAIN SELECT * FROM t{number}"
+            )
+        )
         assert "bytes: " in plan and f"units, at up to {pace} a second" in plan
 
 
 def test_throttling_and_unprocessed_items_are_retried(osmia, proxy):
     stored = dynamo_create("k:N")
-    osmia.rows(dynamo_ddl("t", "k int, v string", stored) + dynamo_ddl("puts", "k int, v string", stored, replace_items="true"))
-    trouble = [refusal("ProvisionedThroughputExceededException"), refusal("RequestLimitExceeded"), refusal("ThrottlingException"), refusal("InternalServerError", 500), (0, None)]
+    osmia.rows(
+        dynamo_ddl("t", "k int, v string", stored)
+        + dynamo_ddl("puts", "k int, v string", stored, replace_items="true")
+    )
+    trouble = [
+        refusal("ProvisionedThroughputExceededException"),
+        refusal("RequestLimitExceeded"),
+        refusal("ThrottlingException"),
+        refusal("InternalServerError", 500),
+        (0, None),
+    ]
 
     def leave_half(operation, request):
         if faults:
@@ -188,7 +283,11 @@ def test_throttling_and_unprocessed_items_are_retried(osmia, proxy):
         rest = entries[len(entries) // 2 :]
         del entries[len(entries) // 2 :]
         _, reply = dynamo_exchange(f"DynamoDB_20120810.{operation}", json.dumps(request))
-        left = {"UnprocessedKeys": {stored: {**asked, "Keys": rest}}} if operation == "BatchGetItem" else {"UnprocessedItems": {stored: rest}}
+        left = (
+            {"UnprocessedKeys": {stored: {**asked, "Keys": rest}}}
+            if operation == "BatchGetItem"
+            else {"UnprocessedItems": {stored: rest}}
+        )
         return 200, {**reply, **left}
 
     proxy.fault = leave_half
@@ -216,7 +315,10 @@ def test_the_share_holds_over_all_workers(osmia):
         osmia.write(f"source/{part}", "".join(f"{part * 15 + n}\n" for n in range(15)))
     osmia.rows(f"""{dynamo_ddl("t", "k int, v string", stored, throughput_write_percent=1, throughput_read_percent=1, scan_segments=8)}
         CREATE EXTERNAL TABLE source (k int) LOCATION 'source'""")
-    for statement in ("INSERT INTO t SELECT k, 'x' FROM source", "SELECT * FROM t WHERE k BETWEEN 0 AND 219"):
+    for statement in (
+        "INSERT INTO t SELECT k, 'x' FROM source",
+        "SELECT * FROM t WHERE k BETWEEN 0 AND 219",
+    ):
         start = time.monotonic()
         osmia.rows(f"SET osmia.threads=8; {statement}")
         assert time.monotonic() - start > 1
@@ -225,7 +327,17 @@ def test_the_share_holds_over_all_workers(osmia):
 
 def test_where_keys_and_the_region_come_from(osmia, proxy):
     stored = dynamo_create("k:S")
-    osmia.rows(dynamo_ddl("t", "k string", stored) + dynamo_ddl("own", "k string", stored, awsAccessKeyId="of-table", awsSecretAccessKey="very-secret", region="eu-west-1"))
+    osmia.rows(
+        dynamo_ddl("t", "k string", stored)
+        + dynamo_ddl(
+            "own",
+            "k string",
+            stored,
+            awsAccessKeyId="of-table",
+            awsSecretAccessKey="very-secret",
+            region="eu-west-1",
+        )
+    )
     assert "very-secret" not in "".join(osmia.rows("SHOW CREATE TABLE own; DESCRIBE FORMATTED own"))
 
     def signer(table, **variables):
@@ -238,10 +350,27 @@ def test_where_keys_and_the_region_come_from(osmia, proxy):
     for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_REGION"):
         del osmia.environment[name]
     assert "found no AWS credentials" in osmia.error("SELECT * FROM t")
-    assert signer("t", AWS_CONTAINER_CREDENTIALS_FULL_URI=f"{proxy.url}/of-container") == ("of-container", "us-east-1", "passing")
-    assert signer("t", AWS_EC2_METADATA_DISABLED="false", AWS_EC2_METADATA_SERVICE_ENDPOINT=proxy.url)[0] == "of-instance"
-    osmia.write("home/.aws/config", "[default]\nregion = ap-south-1\n[profile work]\nregion=sa-east-1\r\n")
-    osmia.write("home/.aws/credentials", "".join(f"[{name}]\naws_access_key_id = {name}\naws_secret_access_key = s\n" for name in ("default", "work")))
+    assert signer("t", AWS_CONTAINER_CREDENTIALS_FULL_URI=f"{proxy.url}/of-container") == (
+        "of-container",
+        "us-east-1",
+        "passing",
+    )
+    assert (
+        signer("t", AWS_EC2_METADATA_DISABLED="false", AWS_EC2_METADATA_SERVICE_ENDPOINT=proxy.url)[
+            0
+        ]
+        == "of-instance"
+    )
+    osmia.write(
+        "home/.aws/config", "[default]\nregion = ap-south-1\n[profile work]\nregion=sa-east-1\r\n"
+    )
+    osmia.write(
+        "home/.aws/credentials",
+        "".join(
+            f"[{name}]\naws_access_key_id = {name}\naws_secret_access_key = s\n"
+            for name in ("default", "work")
+        ),
+    )
     assert signer("t") == ("default", "ap-south-1", None)
     assert signer("t", AWS_PROFILE="work") == ("work", "sa-east-1", None)
 
@@ -257,8 +386,13 @@ def test_backup_and_restore(osmia, layout):
 
 
 def test_exports_of_emr_and_of_dynamodb(osmia):
-    osmia.write("export/emr", 'k\x03{"s":"a"}\x02n\x03{"nS":["1"]}\n\n{"k":{"s":"b"},"f":{"bOOL":true}}\r\n')
-    osmia.write("export/own.json.gz", gzip.compress(json.dumps({"Item": ITEM | {"k": {"S": "c"}}}).encode() + b"\n"))
+    osmia.write(
+        "export/emr", 'k\x03{"s":"a"}\x02n\x03{"nS":["1"]}\n\n{"k":{"s":"b"},"f":{"bOOL":true}}\r\n'
+    )
+    osmia.write(
+        "export/own.json.gz",
+        gzip.compress(json.dumps({"Item": ITEM | {"k": {"S": "c"}}}).encode() + b"\n"),
+    )
     osmia.rows(f"""CREATE EXTERNAL TABLE items ({WHOLE}) {EXPORT} LOCATION 'export';
         CREATE EXTERNAL TABLE mapped (id string, f boolean) {EXPORT}
         WITH SERDEPROPERTIES ('dynamodb.column.mapping' = 'id:k,f:f') LOCATION 'export'""")

@@ -32,10 +32,18 @@ def store(request):
     return request.param
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=pytest.mark.needs(name)) for name in STORES[1:]])
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=pytest.mark.needs(name)) for name in STORES[1:]]
+)
 def test_cases(osmia, name):
     command = [ROOT / "tests/tools/cases", "check", PROGRAM, ROOT / "tests/cases" / name]
-    done = subprocess.run(command, capture_output=True, text=True, check=False, env=osmia.environment | {"HOME": os.environ["HOME"]})
+    done = subprocess.run(
+        command,
+        capture_output=True,
+        text=True,
+        check=False,
+        env=osmia.environment | {"HOME": os.environ["HOME"]},
+    )
     assert done.returncode == 0, done.stdout + done.stderr
 
 
@@ -50,11 +58,18 @@ def test_every_type_and_null(osmia, store):
 def test_copy_through_all_stores_and_join_them(osmia):
     script = FILL
     for source, target in zip(["original", *STORES], STORES, strict=False):
-        script += f"{new_table(target, target, COLUMNS)} INSERT INTO {target} SELECT * FROM {source};"
+        script += (
+            f"{new_table(target, target, COLUMNS)} INSERT INTO {target} SELECT * FROM {source};"
+        )
     osmia.rows(f"{script} CREATE TABLE returned AS SELECT * FROM dynamodb")
     join = """SELECT f.k, h.tiny, c.small, d.whole FROM original f
         JOIN hbase h ON f.k = h.k JOIN cassandra c ON c.k = h.k JOIN dynamodb d ON d.k = c.k"""
-    queries = ["SELECT * FROM returned", join, "SELECT * FROM original", "SELECT k, tiny, small, whole FROM original"]
+    queries = [
+        "SELECT * FROM returned",
+        join,
+        "SELECT * FROM original",
+        "SELECT k, tiny, small, whole FROM original",
+    ]
     found = answers(osmia, queries)
     assert found[:2] == found[2:]
 
@@ -64,19 +79,36 @@ def test_empty_table_and_writes(osmia, store):
     steps = {
         "INSERT INTO t SELECT * FROM t": [],
         "DELETE FROM t": [],
-        "INSERT INTO t VALUES ('p', 1, 'x'), ('q', 2, 'y'), ('r', 3, NULL)": ["p 1 x", "q 2 y", "r 3 NULL"],
+        "INSERT INTO t VALUES ('p', 1, 'x'), ('q', 2, 'y'), ('r', 3, NULL)": [
+            "p 1 x",
+            "q 2 y",
+            "r 3 NULL",
+        ],
         "INSERT OVERWRITE TABLE t VALUES ('p', NULL, 'z')": ["p 1 z", "q 2 y", "r 3 NULL"],
         "UPDATE t SET a = a * 10, b = NULL WHERE k >= 'q'": ["p 1 z", "q 20 NULL", "r 30 NULL"],
         "DELETE FROM t WHERE a = 20": ["p 1 z", "r 30 NULL"],
-        "INSERT INTO t SELECT concat(k, k), a + 1, b FROM t": ["p 1 z", "pp 2 z", "r 30 NULL", "rr 31 NULL"],
+        "INSERT INTO t SELECT concat(k, k), a + 1, b FROM t": [
+            "p 1 z",
+            "pp 2 z",
+            "r 30 NULL",
+            "rr 31 NULL",
+        ],
         """MERGE INTO t USING (SELECT stack(3, 'p', 'pp', 's') AS (k)) s ON t.k = s.k
             WHEN MATCHED AND a = 1 THEN DELETE WHEN MATCHED THEN UPDATE SET b = 'm'
-            WHEN NOT MATCHED THEN INSERT VALUES (s.k, 0, 'n')""": ["pp 2 m", "r 30 NULL", "rr 31 NULL", "s 0 n"],
+            WHEN NOT MATCHED THEN INSERT VALUES (s.k, 0, 'n')""": [
+            "pp 2 m",
+            "r 30 NULL",
+            "rr 31 NULL",
+            "s 0 n",
+        ],
         "DELETE FROM t WHERE k IN ('r', 'rr', 'pp', 'absent')": ["s 0 n"],
         "INSERT INTO t VALUES ('s', 9, 'z'), ('s', 5, 'a')": ["s 5 a"],
     }
     found = answers(osmia, [f"{step}; SELECT * FROM t" for step in steps])
-    assert dict(zip(steps, ([row.replace("\t", " ") for row in rows] for rows in found), strict=True)) == steps
+    assert (
+        dict(zip(steps, ([row.replace("\t", " ") for row in rows] for rows in found), strict=True))
+        == steps
+    )
     assert "NULL" in osmia.error("INSERT INTO t VALUES (NULL, 1, 'x')")
     assert "part of the key" in osmia.error("UPDATE t SET k = 'x'")
 
@@ -87,13 +119,24 @@ def test_pages_limits_and_lookups(osmia, store):
         CREATE TABLE few AS SELECT explode(array('k5', 'k700', 'k700', 'absent', NULL)) AS id""")
     totals = "SELECT count(*), count(DISTINCT k), sum(n), sum(length(padding)) FROM t"
     expected = [["1200\t1200\t719400\t3600000"], ["1200"], ["k1199"], []]
-    queries = [totals, "SELECT count(*) FROM t", "SELECT k FROM t WHERE n = 1199 LIMIT 1", "SELECT k FROM t WHERE n < 0"]
+    queries = [
+        totals,
+        "SELECT count(*) FROM t",
+        "SELECT k FROM t WHERE n = 1199 LIMIT 1",
+        "SELECT k FROM t WHERE n < 0",
+    ]
     for setting in ("osmia.threads=1", "osmia.execution.direct=false", "osmia.plan.serialize=true"):
         assert answers(osmia, queries, f"SET {setting};") == expected
     assert len(osmia.rows("SELECT k FROM t LIMIT 1100")) == 1100
     assert received(osmia.rows("EXPLAIN ANALYZE SELECT * FROM t LIMIT 3"))[0] < 10
-    assert received(osmia.rows("EXPLAIN ANALYZE SELECT * FROM t WHERE k IN ('k1', 'k2', 'no')"))[0] == 2
-    for kind, rows in (("JOIN", ["5", "700", "700"]), ("LEFT JOIN", ["5", "700", "700", "NULL", "NULL"])):
+    assert (
+        received(osmia.rows("EXPLAIN ANALYZE SELECT * FROM t WHERE k IN ('k1', 'k2', 'no')"))[0]
+        == 2
+    )
+    for kind, rows in (
+        ("JOIN", ["5", "700", "700"]),
+        ("LEFT JOIN", ["5", "700", "700", "NULL", "NULL"]),
+    ):
         join = f"SELECT n FROM few {kind} t ON k = id"
         assert sorted(osmia.rows(join)) == rows
         assert received(osmia.rows(f"EXPLAIN ANALYZE {join}"))[0] == 2

@@ -23,7 +23,8 @@ static Bytes bytes_in(const ThriftValue *value) {
 
 // One on a file system that is not supported fails only when it is used.
 const char *decode_location(const ThriftValue *structure, int id, Arena *arena) {
-    const char *location = thrift_bytes(structure, id).length ? decode_text(structure, id, arena) : NULL;
+    const char *location =
+        thrift_bytes(structure, id).length ? decode_text(structure, id, arena) : NULL;
     const char *normal = location ? fs_normalize(location, arena, &(Error){0}) : NULL;
     return normal ? normal : location;
 }
@@ -39,16 +40,21 @@ static TextList decode_texts(const ThriftValue *list, Arena *arena) {
 static Properties decode_properties(const ThriftValue *map, Arena *arena) {
     Properties properties = {0};
     for (size_t i = 0; i + 1 < thrift_count(map); i += 2)
-        LIST_PUSH(arena, properties, {arena_copy_text(arena, bytes_in(thrift_item(map, i))), arena_copy_bytes(arena, bytes_in(thrift_item(map, i + 1)))});
+        LIST_PUSH(arena, properties,
+                  {arena_copy_text(arena, bytes_in(thrift_item(map, i))),
+                   arena_copy_bytes(arena, bytes_in(thrift_item(map, i + 1)))});
     return properties_sorted(arena, &properties);
 }
 
 static void decode_fields(Decoder *decoder, const ThriftValue *list, FieldList *fields) {
     Arena *arena = decoder->arena;
     FOR_EACH_THRIFT_ITEM (item, list) {
-        Field field = {decode_name(item, 1, arena), type_parse(arena, decode_name(item, 2, arena)), decode_text(item, 3, arena)};
+        Field field = {decode_name(item, 1, arena), type_parse(arena, decode_name(item, 2, arena)),
+                       decode_text(item, 3, arena)};
         if (!field.type)
-            decoder->failed = !error_set(decoder->error, "column \"%s\" has the type %s, which is not known", field.name, decode_name(item, 2, arena));
+            decoder->failed =
+                !error_set(decoder->error, "column \"%s\" has the type %s, which is not known",
+                           field.name, decode_name(item, 2, arena));
         LIST_PUSH(arena, *fields, field);
     }
 }
@@ -62,11 +68,14 @@ static Storage decode_storage(Decoder *decoder, const ThriftValue *stored) {
                        .output_format = decode_text(stored, STORAGE_OUTPUT_FORMAT, arena),
                        .serde = decode_text(serde, 2, arena),
                        .serde_properties = decode_properties(thrift_field(serde, 3), arena),
-                       .bucket_columns = decode_texts(thrift_field(stored, STORAGE_BUCKET_COLUMNS), arena)};
-    storage.bucket_count = bucket_count > 0 && storage.bucket_columns.count ? (size_t)bucket_count : 0;
+                       .bucket_columns =
+                           decode_texts(thrift_field(stored, STORAGE_BUCKET_COLUMNS), arena)};
+    storage.bucket_count =
+        bucket_count > 0 && storage.bucket_columns.count ? (size_t)bucket_count : 0;
     decode_fields(decoder, thrift_field(stored, STORAGE_COLUMNS), &storage.columns);
     FOR_EACH_THRIFT_ITEM (order, thrift_field(stored, STORAGE_SORT_COLUMNS))
-        LIST_PUSH(arena, storage.bucket_order, {decode_name(order, 1, arena), !thrift_integer(order, 2, 1)});
+        LIST_PUSH(arena, storage.bucket_order,
+                  {decode_name(order, 1, arena), !thrift_integer(order, 2, 1)});
     return storage;
 }
 
@@ -87,12 +96,14 @@ static void decode_view(Decoder *decoder, const ThriftValue *stored, Table *tabl
 static const Table *decode_table(Decoder *decoder, const ThriftValue *stored) {
     Arena *arena = decoder->arena;
     const char *type = decode_name(stored, TABLE_TYPE, arena);
-    Table *table = ARENA_MAKE(arena, Table, decode_name(stored, TABLE_DATABASE, arena), decode_name(stored, TABLE_NAME, arena),
-                              text_equal(type, "managed_table") ? TABLE_MANAGED : TABLE_EXTERNAL,
-                              decode_storage(decoder, thrift_field(stored, TABLE_STORAGE)),
-                              .properties = decode_properties(thrift_field(stored, TABLE_PARAMETERS), arena),
-                              .owner = arena_copy_text(arena, thrift_bytes(stored, TABLE_OWNER)),
-                              .created_seconds = thrift_integer(stored, TABLE_CREATED, 0));
+    Table *table =
+        ARENA_MAKE(arena, Table, decode_name(stored, TABLE_DATABASE, arena),
+                   decode_name(stored, TABLE_NAME, arena),
+                   text_equal(type, "managed_table") ? TABLE_MANAGED : TABLE_EXTERNAL,
+                   decode_storage(decoder, thrift_field(stored, TABLE_STORAGE)),
+                   .properties = decode_properties(thrift_field(stored, TABLE_PARAMETERS), arena),
+                   .owner = arena_copy_text(arena, thrift_bytes(stored, TABLE_OWNER)),
+                   .created_seconds = thrift_integer(stored, TABLE_CREATED, 0));
     if (text_equal(type, "virtual_view")) {
         decode_view(decoder, stored, table);
         return table;
@@ -111,8 +122,10 @@ static const Table *decode_table(Decoder *decoder, const ThriftValue *stored) {
 }
 
 static const Partition *decode_partition(Decoder *decoder, const ThriftValue *stored) {
-    Partition *partition = ARENA_MAKE(decoder->arena, Partition, decode_texts(thrift_field(stored, PARTITION_VALUES), decoder->arena),
-                                      decode_storage(decoder, thrift_field(stored, PARTITION_STORAGE)));
+    Partition *partition =
+        ARENA_MAKE(decoder->arena, Partition,
+                   decode_texts(thrift_field(stored, PARTITION_VALUES), decoder->arena),
+                   decode_storage(decoder, thrift_field(stored, PARTITION_STORAGE)));
     require_files(decoder, &partition->storage);
     return partition;
 }
@@ -120,20 +133,25 @@ static const Partition *decode_partition(Decoder *decoder, const ThriftValue *st
 static const Database *decode_database(Decoder *decoder, const ThriftValue *stored) {
     Arena *arena = decoder->arena;
     const char *location = decode_location(stored, DATABASE_LOCATION, arena);
-    return ARENA_MAKE(arena, Database, decode_name(stored, DATABASE_NAME, arena), location ? location : "", decode_text(stored, DATABASE_COMMENT, arena),
-                      arena_copy_text(arena, thrift_bytes(stored, DATABASE_OWNER)), decode_properties(thrift_field(stored, DATABASE_PARAMETERS), arena));
+    return ARENA_MAKE(arena, Database, decode_name(stored, DATABASE_NAME, arena),
+                      location ? location : "", decode_text(stored, DATABASE_COMMENT, arena),
+                      arena_copy_text(arena, thrift_bytes(stored, DATABASE_OWNER)),
+                      decode_properties(thrift_field(stored, DATABASE_PARAMETERS), arena));
 }
 
 static const StoredFunction *decode_function(Decoder *decoder, const ThriftValue *stored) {
     Arena *arena = decoder->arena;
-    StoredFunction *function = ARENA_MAKE(arena, StoredFunction, decode_name(stored, FUNCTION_DATABASE, arena), decode_name(stored, FUNCTION_NAME, arena),
-                                          arena_copy_text(arena, thrift_bytes(stored, FUNCTION_CLASS)),
-                                          .owner = arena_copy_text(arena, thrift_bytes(stored, FUNCTION_OWNER)));
+    StoredFunction *function =
+        ARENA_MAKE(arena, StoredFunction, decode_name(stored, FUNCTION_DATABASE, arena),
+                   decode_name(stored, FUNCTION_NAME, arena),
+                   arena_copy_text(arena, thrift_bytes(stored, FUNCTION_CLASS)),
+                   .owner = arena_copy_text(arena, thrift_bytes(stored, FUNCTION_OWNER)));
     FOR_EACH_THRIFT_ITEM (resource, thrift_field(stored, FUNCTION_RESOURCES)) {
         const char *location = decode_location(resource, 2, arena);
         size_t kind = (size_t)thrift_integer(resource, 1, 1) - 1;
         if (location && kind < COUNT_OF(function_resource_kinds))
-            properties_set(arena, &function->resources, location, bytes_of(function_resource_kinds[kind]));
+            properties_set(arena, &function->resources, location,
+                           bytes_of(function_resource_kinds[kind]));
     }
     return function;
 }

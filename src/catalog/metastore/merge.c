@@ -9,7 +9,8 @@ static const ThriftValue *value_under(const ThriftValue *map, const ThriftValue 
 }
 
 // An absent value removes the key.
-static ThriftValue with_entry(const ThriftValue *map, const ThriftValue *key, ThriftValue value, Arena *arena) {
+static ThriftValue with_entry(const ThriftValue *map, const ThriftValue *key, ThriftValue value,
+                              Arena *arena) {
     ThriftValueList items = {0};
     for (size_t i = 0; i + 1 < map->count; i += 2) {
         if (!thrift_equal(&map->items[i], key)) {
@@ -30,7 +31,8 @@ static ThriftValue merge_maps(Merge merge, bool *conflicts, Arena *arena) {
     for (size_t side = 0; side < COUNT_OF(sides); side++) {
         for (size_t i = 0; i < thrift_count(sides[side]); i += 2) {
             const ThriftValue *key = thrift_item(sides[side], i);
-            Merge part = {value_under(merge.stored, key), value_under(merge.seen, key), value_under(merge.before, key), value_under(merge.after, key)};
+            Merge part = {value_under(merge.stored, key), value_under(merge.seen, key),
+                          value_under(merge.before, key), value_under(merge.after, key)};
             if (!thrift_equal(part.before, part.after))
                 merged = with_entry(&merged, key, entry_merge(part, conflicts, arena), arena);
         }
@@ -41,16 +43,19 @@ static ThriftValue merge_maps(Merge merge, bool *conflicts, Arena *arena) {
 static ThriftValue merge_structs(Merge merge, bool *conflicts, Arena *arena) {
     ThriftValue merged = *merge.stored;
     FOR_EACH_THRIFT_ITEM (field, merge.after) {
-        Merge part = {thrift_field(merge.stored, field->id), thrift_field(merge.seen, field->id), thrift_field(merge.before, field->id), field};
+        Merge part = {thrift_field(merge.stored, field->id), thrift_field(merge.seen, field->id),
+                      thrift_field(merge.before, field->id), field};
         if (!thrift_equal(part.before, part.after))
-            merged = thrift_with_field(arena, &merged, thrift_with_id(field->id, entry_merge(part, conflicts, arena)));
+            merged = thrift_with_field(
+                arena, &merged, thrift_with_id(field->id, entry_merge(part, conflicts, arena)));
     }
     return merged;
 }
 
 ThriftValue entry_merge(Merge merge, bool *conflicts, Arena *arena) {
     ThriftValue after = merge.after ? *merge.after : (ThriftValue){0};
-    if (merge.stored && merge.stored->type == after.type && (after.type == THRIFT_STRUCT || after.type == THRIFT_MAP))
+    if (merge.stored && merge.stored->type == after.type &&
+        (after.type == THRIFT_STRUCT || after.type == THRIFT_MAP))
         return (after.type == THRIFT_STRUCT ? merge_structs : merge_maps)(merge, conflicts, arena);
     *conflicts |= !thrift_equal(merge.seen, merge.before) && !thrift_equal(merge.seen, merge.after);
     return after;
@@ -58,8 +63,15 @@ ThriftValue entry_merge(Merge merge, bool *conflicts, Arena *arena) {
 
 bool entry_forget_statistics(EntryKind kind, ThriftValue *stored, Arena *arena) {
     // Without the last, the metastore sets the time of the change anew.
-    static const char *const keys[] = {"COLUMN_STATS_ACCURATE", "numRows", "rawDataSize", "totalSize", "numFiles", "numFilesErasureCoded", "transient_lastDdlTime"};
-    const ThriftValue *parameters = thrift_field(stored, kind == ENTRY_TABLE ? TABLE_PARAMETERS : PARTITION_PARAMETERS);
+    static const char *const keys[] = {"COLUMN_STATS_ACCURATE",
+                                       "numRows",
+                                       "rawDataSize",
+                                       "totalSize",
+                                       "numFiles",
+                                       "numFilesErasureCoded",
+                                       "transient_lastDdlTime"};
+    const ThriftValue *parameters =
+        thrift_field(stored, kind == ENTRY_TABLE ? TABLE_PARAMETERS : PARTITION_PARAMETERS);
     if (!parameters || parameters->type != THRIFT_MAP)
         return false;
     ThriftValue kept = *parameters;

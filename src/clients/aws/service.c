@@ -149,7 +149,8 @@ void aws_service_move(AwsService *service, const char *region) {
     bool is_in_china = bytes_start_with(bytes_of(region), bytes_of("cn-"));
     service->region = region;
     service->signing_day[0] = '\0';
-    service->endpoint = arena_format(service->arena, "https://%s.%s.amazonaws.com%s", service->name, region, is_in_china ? ".cn" : "");
+    service->endpoint = arena_format(service->arena, "https://%s.%s.amazonaws.com%s", service->name,
+                                     region, is_in_china ? ".cn" : "");
 }
 
 static bool find_region(AwsService *service, AwsChoices choices, const Profile *profile,
@@ -183,6 +184,6 @@ AwsService *aws_service_open(const Context *context, AwsChoices choices, Arena *
     if (!find_region(service, choices, &profile, error))
         return NULL;
     if (!service->endpoint)
- aws_service_move(service, service->region);
+        aws_service_move(service, service->region);
     return service;
 }

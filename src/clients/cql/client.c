@@ -233,7 +233,8 @@ static int64_t patience_for(const CqlClient *client, CqlRefusal code, WireReader
     case CQL_READ_TIMEOUT:
         return client->patience_ms;
     case CQL_UNAVAILABLE:
- return client->has_been_served || could_be_available(client, details) ? client->patience_ms : short_ms;
+        return client->has_been_served || could_be_available(client, details) ? client->patience_ms
+                                                                              : short_ms;
     case CQL_WRITE_FAILURE:
     case CQL_SERVER_ERROR:
         return client->has_been_served ? client->patience_ms : short_ms;

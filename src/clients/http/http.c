@@ -19,8 +19,8 @@
     X(curl_easy_setopt)         \
     X(curl_easy_getinfo)        \
     X(curl_easy_strerror)       \
-    X(curl_easy_pause) \
- X(curl_easy_cleanup)        \
+    X(curl_easy_pause)          \
+    X(curl_easy_cleanup)        \
     X(curl_multi_init)          \
     X(curl_multi_setopt)        \
     X(curl_multi_add_handle)    \
@@ -50,7 +50,7 @@ enum {
     SILENT_SECONDS = 120,
     KEPT_CONNECTIONS = 128,
     RECEIVE_BYTES = 128 << 10,
- SEND_BYTES = 512 << 10,
+    SEND_BYTES = 512 << 10,
     LONGEST_REPLY_BYTES = 256 << 20,
 };
 
@@ -226,7 +226,7 @@ static bool launch(HttpClient *client, Transfer *transfer, HttpCall *call, const
     set_connection_options(transfer, &call->request);
     set_request_options(transfer, &call->request, url);
     SET(PRIVATE, transfer);
- SET(READDATA, call);
+    SET(READDATA, call);
     SET(ERRORBUFFER, transfer->message);
     SET(WRITEFUNCTION, receive);
     SET(WRITEDATA, &call->body);
@@ -346,7 +346,8 @@ bool http_send_more(HttpClient *client, HttpCall *call, Bytes bytes, Error *erro
     call->unsent = bytes;
     resume(client, call);
     while (call->is_running && call->unsent.length) {
-        if (!http_wait(client, deadline_after(client->context, CONNECT_MS), &(HttpCall *){NULL}, error)) {
+        if (!http_wait(client, deadline_after(client->context, CONNECT_MS), &(HttpCall *){NULL},
+                       error)) {
             http_abandon(client, call);
             return false;
         }

@@ -12,7 +12,7 @@ typedef struct HttpRequest {
     const char *authorities_file; // certificates to trust in place of the system's, or NULL
     bool negotiates;              // answers a challenge with the user's Kerberos ticket
     bool follows_redirect;        // once, and only if the policy allows the new address
-    bool streams_body; // of a PUT, through http_send_more
+    bool streams_body;            // of a PUT, through http_send_more
     bool is_local;                // then no proxy is used, and little time is allowed
 } HttpRequest;
 
@@ -27,8 +27,8 @@ typedef struct HttpCall {
     Error failure;
     Buffer body;
     Buffer headers;
- Bytes unsent; // of a streamed body
- bool has_whole_body;
+    Bytes unsent; // of a streamed body
+    bool has_whole_body;
 } HttpCall;
 
 // One thread uses a client at a time.

@@ -8,19 +8,24 @@ void metastore_disconnect(MetastoreClient *client) {
 
 // Without Kerberos the metastore makes folders, and checks rights, as the user that this names.
 static bool introduce(MetastoreClient *client, const Context *context, Arena *arena, Error *error) {
-    ThriftValue names = THRIFT_OF(arena, 0, THRIFT_STRUCT, thrift_of_text(1, client->options->user), thrift_of_texts(arena, 2, (TextList){0}));
-    if (client->options->uses_kerberos || transport_exchange(client->transport, context, "set_ugi", &names, &(bool){false}, arena, error))
+    ThriftValue names = THRIFT_OF(arena, 0, THRIFT_STRUCT, thrift_of_text(1, client->options->user),
+                                  thrift_of_texts(arena, 2, (TextList){0}));
+    if (client->options->uses_kerberos || transport_exchange(client->transport, context, "set_ugi",
+                                                             &names, &(bool){false}, arena, error))
         return true;
     metastore_disconnect(client);
-    return error_hint(error, "if it asks for Kerberos or TLS, set hive.metastore.sasl.enabled or hive.metastore.use.SSL.");
+    return error_hint(error, "if it asks for Kerberos or TLS, set hive.metastore.sasl.enabled or "
+                             "hive.metastore.use.SSL.");
 }
 
-static bool connect_to_any(MetastoreClient *client, const Context *context, Arena *arena, Error *error) {
+static bool connect_to_any(MetastoreClient *client, const Context *context, Arena *arena,
+                           Error *error) {
     const MetastoreOptions *options = client->options;
     if (client->transport && transport_is_stale(client->transport))
         metastore_disconnect(client);
     for (size_t i = 0; !client->transport && i < options->addresses.count; i++) {
-        client->transport = transport_open(context, options, &options->addresses.items[client->address], error);
+        client->transport =
+            transport_open(context, options, &options->addresses.items[client->address], error);
         if (!client->transport || !introduce(client, context, arena, error))
             client->address = (client->address + 1) % options->addresses.count;
     }
@@ -35,13 +40,16 @@ static bool refuse(const MetastoreCall *call, const ThriftValue *exception, Erro
     return error_set(error, "Hive's metastore refused %s: %.*s", call->method, BYTES_FORMAT(line));
 }
 
-bool metastore_call(MetastoreClient *client, const Context *context, MetastoreCall call, Arena *arena, const ThriftValue **result, Error *error) {
+bool metastore_call(MetastoreClient *client, const Context *context, MetastoreCall call,
+                    Arena *arena, const ThriftValue **result, Error *error) {
     const ThriftValue *reply = NULL;
     bool is_exception = false;
-    for (size_t left = bytes_start_with(bytes_of(call.method), bytes_of("get_")) ? 2 : 1; !reply; left--) {
+    for (size_t left = bytes_start_with(bytes_of(call.method), bytes_of("get_")) ? 2 : 1; !reply;
+         left--) {
         if (!left || !connect_to_any(client, context, arena, error))
             return false;
-        reply = transport_exchange(client->transport, context, call.method, &call.arguments, &is_exception, arena, error);
+        reply = transport_exchange(client->transport, context, call.method, &call.arguments,
+                                   &is_exception, arena, error);
         if (!reply) {
             metastore_disconnect(client);
             client->address = (client->address + 1) % client->options->addresses.count;

@@ -19,10 +19,12 @@ typedef struct MetastoreOptions {
 
 typedef struct ThriftTransport ThriftTransport;
 
-ThriftTransport *transport_open(const Context *context, const MetastoreOptions *options, const Address *address, Error *error);
+ThriftTransport *transport_open(const Context *context, const MetastoreOptions *options,
+                                const Address *address, Error *error);
 void transport_close(ThriftTransport *transport);
 bool transport_is_stale(const ThriftTransport *transport);
 // Sends a call, and gives the struct of its reply or, with `is_exception`, of Thrift's own refusal.
 // After a failure the transport is of no more use.
-const ThriftValue *transport_exchange(ThriftTransport *transport, const Context *context, const char *method,
-                                      const ThriftValue *arguments, bool *is_exception, Arena *arena, Error *error);
+const ThriftValue *transport_exchange(ThriftTransport *transport, const Context *context,
+                                      const char *method, const ThriftValue *arguments,
+                                      bool *is_exception, Arena *arena, Error *error);

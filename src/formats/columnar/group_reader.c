@@ -30,7 +30,7 @@ bool group_reader_start_split(void *opaque, const FileSplit *split, Arena *arena
     if (!input)
         return false;
     fs_expect_end(input, split->end);
- file_window_attach(&reader->window, input, split->file.size);
+    file_window_attach(&reader->window, input, split->file.size);
     reader->split = split;
     reader->next_group = reader->group_rows = reader->batch_end = 0;
     if (reader->file.location && text_equal(reader->file.location, split->file.location) &&

@@ -15,7 +15,7 @@ enum {
 typedef struct Arrival {
     FileEntry file;
     const char *target;
-} Arrival ;
+} Arrival;
 
 typedef struct Transfer {
     DfsCall *call;
@@ -39,7 +39,8 @@ static bool claim_target(Transfer *transfer, const char *target, bool is_folder,
         return false;
     if (is_folder && old.is_folder && !dfs_has(transfer->call, 'M'))
         return true;
-    if (map_get(&transfer->targets, bytes_of(target)) || (old.location && (!replaces || old.is_folder || is_folder)))
+    if (map_get(&transfer->targets, bytes_of(target)) ||
+        (old.location && (!replaces || old.is_folder || is_folder)))
         return error_set(run->error, "%s is already there", target);
     map_put(run->arena, &transfer->targets, bytes_of(target), target);
     if (old.location)
@@ -49,7 +50,8 @@ static bool claim_target(Transfer *transfer, const char *target, bool is_folder,
 
 static const char *staged_location(Transfer *transfer, const char *target) {
     Run *run = transfer->call->run;
-    const char *folder = workspace_stage(transfer->commit->workspace, fs_parent(run->arena, target));
+    const char *folder =
+        workspace_stage(transfer->commit->workspace, fs_parent(run->arena, target));
     return folder ? fs_join(run->arena, folder, "file") : NULL;
 }
 
@@ -63,18 +65,22 @@ static bool copy_tree(Transfer *transfer, const DfsFile *source, const char *tar
     Run *run = transfer->call->run;
     DfsFileList inside = {0};
     if (depth > DEEPEST_FOLDER)
-        return error_set(run->error, "the folders nest more than %d deep, perhaps through a link: %s", DEEPEST_FOLDER, source->entry.location);
+        return error_set(run->error,
+                         "the folders nest more than %d deep, perhaps through a link: %s",
+                         DEEPEST_FOLDER, source->entry.location);
     if (!claim_target(transfer, target, source->entry.is_folder, dfs_has(transfer->call, 'f')))
         return false;
     if (!source->entry.is_folder) {
         const char *staged = staged_location(transfer, target);
-        return staged && fs_copy(&run->context, &source->entry, staged, run->error) && add_staged(transfer, staged, target);
+        return staged && fs_copy(&run->context, &source->entry, staged, run->error) &&
+               add_staged(transfer, staged, target);
     }
     LIST_PUSH(run->arena, transfer->arrivals, {.target = target});
     if (!dfs_list(transfer->call, source, &inside))
         return false;
     FOR_EACH (file, inside)
-        if (!copy_tree(transfer, file, fs_join(run->arena, target, fs_name(file->entry.location)), depth + 1))
+        if (!copy_tree(transfer, file, fs_join(run->arena, target, fs_name(file->entry.location)),
+                       depth + 1))
             return false;
     return true;
 }
@@ -110,7 +116,8 @@ static bool finish_transfer(const Transfer *transfer) {
     if (!commit_begin(commit) || !remove_all(commit, transfer->replaced, false))
         return false;
     FOR_EACH (arrival, transfer->arrivals)
-        if (!(arrival->file.location ? commit_move(commit, &arrival->file, arrival->target) : commit_make_folder(commit, arrival->target)))
+        if (!(arrival->file.location ? commit_move(commit, &arrival->file, arrival->target)
+                                     : commit_make_folder(commit, arrival->target)))
             return false;
     return remove_all(commit, transfer->copied, true) && commit_finish(commit);
 }
@@ -121,17 +128,21 @@ bool dfs_copy(DfsCall *call) {
     const char *target = dfs_locate(call, written, dfs_has(call, '>'));
     DfsFileList sources = {0};
     FileEntry existing;
-    if (!target || !dfs_expand(call, all_but_last(call->operands), dfs_has(call, '<'), false, &sources) ||
+    if (!target ||
+        !dfs_expand(call, all_but_last(call->operands), dfs_has(call, '<'), false, &sources) ||
         !fs_status(&run->context, target, &existing, run->error))
         return false;
     bool is_folder = existing.is_folder || written[strlen(written) - 1] == '/';
     if (sources.count > 1 && !is_folder)
-        return error_set(run->error, "there are %zu files to put in %s, which is not a folder", sources.count, target);
+        return error_set(run->error, "there are %zu files to put in %s, which is not a folder",
+                         sources.count, target);
     Transfer transfer = {call, .commit = commit_create(run)};
     if (!transfer.commit)
         return false;
     FOR_EACH (source, sources)
-        if (!add_source(&transfer, source, is_folder ? fs_join(run->arena, target, fs_name(source->entry.location)) : target))
+        if (!add_source(&transfer, source,
+                        is_folder ? fs_join(run->arena, target, fs_name(source->entry.location))
+                                  : target))
             return false;
     return finish_transfer(&transfer);
 }
@@ -140,12 +151,14 @@ static bool append_files(const DfsCall *call, const DfsFile *source, OutputFile 
     Run *run = call->run;
     DfsFileList inside = {0};
     if (!source->entry.is_folder)
-        return fs_append(&run->context, &source->entry, output, run->error) && (!dfs_has(call, 'n') || fs_write(output, bytes_of("\n"), run->error));
+        return fs_append(&run->context, &source->entry, output, run->error) &&
+               (!dfs_has(call, 'n') || fs_write(output, bytes_of("\n"), run->error));
     if (!dfs_list(call, source, &inside))
         return false;
     // The local checksum files that Hadoop leaves are no part of what it shows.
     FOR_EACH (file, inside)
-        if (!file->entry.is_folder && *fs_name(file->entry.location) != '.' && !append_files(call, file, output))
+        if (!file->entry.is_folder && *fs_name(file->entry.location) != '.' &&
+            !append_files(call, file, output))
             return false;
     return true;
 }
@@ -155,7 +168,9 @@ bool dfs_merge(DfsCall *call) {
     const char *target = dfs_locate(call, LIST_LAST(call->operands), true);
     DfsFileList sources = {0};
     Transfer transfer = {call, .commit = target ? commit_create(run) : NULL};
-    if (!transfer.commit || !dfs_expand(call, all_but_last(call->operands), false, false, &sources) || !claim_target(&transfer, target, false, true))
+    if (!transfer.commit ||
+        !dfs_expand(call, all_but_last(call->operands), false, false, &sources) ||
+        !claim_target(&transfer, target, false, true))
         return false;
     const char *staged = staged_location(&transfer, target);
     OutputFile *output = staged ? fs_create(&run->context, staged, run->arena, run->error) : NULL;
@@ -164,7 +179,8 @@ bool dfs_merge(DfsCall *call) {
     FOR_EACH (source, sources)
         if (!append_files(call, source, output))
             return false;
-    return fs_finish(output, run->error) && add_staged(&transfer, staged, target) && finish_transfer(&transfer);
+    return fs_finish(output, run->error) && add_staged(&transfer, staged, target) &&
+           finish_transfer(&transfer);
 }
 
 static bool check_removal(const DfsCall *call, const FileEntry *entry) {
@@ -241,7 +257,8 @@ bool dfs_touch(DfsCall *call) {
             return false;
         if (dfs_has(call, 'z') && (old.is_folder || old.size))
             return error_set(run->error, "%s is there, and is not an empty file", location);
-        OutputFile *file = old.location ? NULL : fs_create(&run->context, location, run->arena, run->error);
+        OutputFile *file =
+            old.location ? NULL : fs_create(&run->context, location, run->arena, run->error);
         if (!old.location && (!file || !fs_finish(file, run->error)))
             return false;
     }
@@ -266,13 +283,20 @@ static const char *apply_clause(const char *text, bool is_folder, unsigned *mode
     unsigned whose = 0;
     unsigned bits = 0;
     for (; *text && strchr("ugoa", *text); text++)
-        whose |= *text == 'u' ? S_IRWXU : *text == 'g' ? S_IRWXG : *text == 'o' ? S_IRWXO : ACCESSPERMS;
+        whose |= *text == 'u'   ? S_IRWXU
+                 : *text == 'g' ? S_IRWXG
+                 : *text == 'o' ? S_IRWXO
+                                : ACCESSPERMS;
     whose = (whose ? whose : ACCESSPERMS) | S_ISVTX;
     char sign = *text++;
     if (!sign || !strchr("+-=", sign))
         return NULL;
     for (; *text && strchr("rwxXt", *text); text++)
-        bits |= *text == 'r' ? 0444 : *text == 'w' ? 0222 : *text == 't' ? S_ISVTX : *text == 'x' || is_folder || *mode & 0111 ? 0111 : 0;
+        bits |= *text == 'r'                                ? 0444
+                : *text == 'w'                              ? 0222
+                : *text == 't'                              ? S_ISVTX
+                : *text == 'x' || is_folder || *mode & 0111 ? 0111
+                                                            : 0;
     *mode &= ~(sign == '=' ? whose & ACCESSPERMS : sign == '-' ? whose & bits : 0);
     *mode |= sign == '-' ? 0 : whose & bits;
     return text;
@@ -298,8 +322,10 @@ bool dfs_chmod(DfsCall *call) {
         if (!fs_details(&run->context, &file->entry, &details, run->arena, run->error))
             return false;
         if (!apply_mode(call->operands.items[0], file->entry.is_folder, &details.mode))
-            return error_set(run->error, "\"%s\" is not a mode such as 750 or go-w", call->operands.items[0]);
-        if (!file->entry.is_link && !fs_set_mode(&run->context, file->entry.location, details.mode, run->error))
+            return error_set(run->error, "\"%s\" is not a mode such as 750 or go-w",
+                             call->operands.items[0]);
+        if (!file->entry.is_link &&
+            !fs_set_mode(&run->context, file->entry.location, details.mode, run->error))
             return false;
     }
     return true;
@@ -307,14 +333,16 @@ bool dfs_chmod(DfsCall *call) {
 
 bool dfs_chown(DfsCall *call) {
     Run *run = call->run;
-    const char *names = arena_format(run->arena, "%s%s", dfs_has(call, 'g') ? ":" : "", call->operands.items[0]);
+    const char *names =
+        arena_format(run->arena, "%s%s", dfs_has(call, 'g') ? ":" : "", call->operands.items[0]);
     const char *colon = strchrnul(names, ':');
     const char *owner = arena_copy_text(run->arena, bytes_between(names, colon));
     DfsFileList files = {0};
     if (!list_subjects(call, &files))
         return false;
     FOR_EACH (file, files)
-        if (!file->entry.is_link && !fs_set_owner(&run->context, file->entry.location, owner, colon + (*colon != '\0'), run->error))
+        if (!file->entry.is_link && !fs_set_owner(&run->context, file->entry.location, owner,
+                                                  colon + (*colon != '\0'), run->error))
             return false;
     return true;
 }

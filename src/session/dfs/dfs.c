@@ -67,14 +67,17 @@ static const Entry *find_entry(Run *run, const char *name) {
         suggestion_consider(&suggestion, entries[i].name);
     }
     error_format(run->error, "dfs has no command \"%s\"", name);
-    error_format_hint(run->error, suggestion.nearest ? "did you mean %s?" : "try %s.", suggestion.nearest ? suggestion.nearest : "-ls, -cat, -put, -get, -cp, -mv, -rm or -mkdir");
+    error_format_hint(run->error, suggestion.nearest ? "did you mean %s?" : "try %s.",
+                      suggestion.nearest ? suggestion.nearest
+                                         : "-ls, -cat, -put, -get, -cp, -mv, -rm or -mkdir");
     return NULL;
 }
 
 static char letter_of(const char *option) {
     if (text_equal(option, "-skipTrash"))
         return 'T';
-    return (char)(text_equal(option, "-nl") || (strlen(option) == 2 && option[1] != 'T') ? option[1] : '?');
+    return (char)(text_equal(option, "-nl") || (strlen(option) == 2 && option[1] != 'T') ? option[1]
+                                                                                         : '?');
 }
 
 static bool read_call(const Entry *entry, TextList words, DfsCall *call) {
@@ -88,7 +91,8 @@ static bool read_call(const Entry *entry, TextList words, DfsCall *call) {
         else
             return error_set(run->error, "dfs %s has no option %s", entry->name, word);
     }
-    return call->operands.count >= entry->least_operands || error_set(run->error, "expected dfs %s %s", entry->name, entry->operands);
+    return call->operands.count >= entry->least_operands ||
+           error_set(run->error, "expected dfs %s %s", entry->name, entry->operands);
 }
 
 bool run_dfs(Run *run, const char *argument) {
@@ -104,24 +108,28 @@ bool run_dfs(Run *run, const char *argument) {
 
 const char *dfs_locate(const DfsCall *call, const char *operand, bool is_local) {
     Run *run = call->run;
-    return is_local ? fs_normalize(operand, run->arena, run->error) : fs_locate(&run->context, operand, run->arena, run->error);
+    return is_local ? fs_normalize(operand, run->arena, run->error)
+                    : fs_locate(&run->context, operand, run->arena, run->error);
 }
 
 // What the pattern and its location have in common at their ends stands for the same place.
-static const char *shown_like(Arena *arena, const char *location, const char *pattern, const char *located) {
+static const char *shown_like(Arena *arena, const char *location, const char *pattern,
+                              const char *located) {
     if (text_equal(location, located))
         return pattern;
     size_t plain = strcspn(pattern, "*?[{");
     size_t located_plain = strcspn(located, "*?[{");
     bool is_alike = pattern[plain] && strncmp(location, located, located_plain) == 0;
-    return is_alike ? arena_format(arena, "%.*s%s", (int)plain, pattern, location + located_plain) : location;
+    return is_alike ? arena_format(arena, "%.*s%s", (int)plain, pattern, location + located_plain)
+                    : location;
 }
 
 static bool is_own(const FileEntry *entry) {
     return bytes_start_with(bytes_of(fs_name(entry->location)), bytes_of(".osmia"));
 }
 
-bool dfs_expand(const DfsCall *call, TextList patterns, bool is_local, bool may_be_missing, DfsFileList *files) {
+bool dfs_expand(const DfsCall *call, TextList patterns, bool is_local, bool may_be_missing,
+                DfsFileList *files) {
     Run *run = call->run;
     FOR_EACH (pattern, patterns) {
         const char *located = dfs_locate(call, *pattern, is_local);
@@ -132,7 +140,8 @@ bool dfs_expand(const DfsCall *call, TextList patterns, bool is_local, bool may_
             return error_set(run->error, "there is no file or folder %s", located);
         FOR_EACH (match, matches)
             if (!is_own(match) || text_equal(match->location, located))
-                LIST_PUSH(run->arena, *files, {*match, shown_like(run->arena, match->location, *pattern, located)});
+                LIST_PUSH(run->arena, *files,
+                          {*match, shown_like(run->arena, match->location, *pattern, located)});
     }
     return true;
 }
@@ -140,10 +149,14 @@ bool dfs_expand(const DfsCall *call, TextList patterns, bool is_local, bool may_
 bool dfs_list(const DfsCall *call, const DfsFile *folder, DfsFileList *files) {
     Run *run = call->run;
     FileEntryList inside = {0};
-    if (!context_continues(&run->context, run->error) || !fs_list(&run->context, folder->entry.location, run->arena, &inside, run->error))
+    if (!context_continues(&run->context, run->error) ||
+        !fs_list(&run->context, folder->entry.location, run->arena, &inside, run->error))
         return false;
     FOR_EACH (entry, inside)
         if (!is_own(entry))
-            LIST_PUSH(run->arena, *files, {*entry, text_equal(folder->shown, ".") ? fs_name(entry->location) : fs_join(run->arena, folder->shown, fs_name(entry->location))});
+            LIST_PUSH(run->arena, *files,
+                      {*entry, text_equal(folder->shown, ".")
+                                   ? fs_name(entry->location)
+                                   : fs_join(run->arena, folder->shown, fs_name(entry->location))});
     return true;
 }

@@ -28,7 +28,8 @@ static inline bool dfs_has(const DfsCall *call, char flag) {
 
 const char *dfs_locate(const DfsCall *call, const char *operand, bool is_local);
 // Adds what each pattern matches. One that matches nothing is an error unless it `may_be_missing`.
-MUST_CHECK bool dfs_expand(const DfsCall *call, TextList patterns, bool is_local, bool may_be_missing, DfsFileList *files);
+MUST_CHECK bool dfs_expand(const DfsCall *call, TextList patterns, bool is_local,
+                           bool may_be_missing, DfsFileList *files);
 // Without Osmia's own staging folders and trash.
 MUST_CHECK bool dfs_list(const DfsCall *call, const DfsFile *folder, DfsFileList *files);
 

@@ -22,14 +22,16 @@ static const char *size_text(const DfsCall *call, uint64_t size) {
         scaled /= 1024;
     if (!unit)
         return arena_format(call->run->arena, "%" PRIu64, size);
-    return arena_format(call->run->arena, "%.*f %c", scaled != (double)(int)scaled, scaled, " KMGTPE"[unit]);
+    return arena_format(call->run->arena, "%.*f %c", scaled != (double)(int)scaled, scaled,
+                        " KMGTPE"[unit]);
 }
 
 static const char *time_text(Run *run, int64_t seconds) {
     const Zone *zone = zone_find(run->arena, bytes_of(run->context.moment.zone_name));
     time_t local = seconds + zone_offset(zone, seconds);
     char text[32];
-    return arena_copy_text(run->arena, (Bytes){text, strftime(text, sizeof text, "%Y-%m-%d %H:%M", gmtime_r(&local, &(struct tm){0}))});
+    return arena_copy_text(run->arena, (Bytes){text, strftime(text, sizeof text, "%Y-%m-%d %H:%M",
+                                                              gmtime_r(&local, &(struct tm){0}))});
 }
 
 static bool show_file(const DfsCall *call, const DfsFile *file) {
@@ -47,8 +49,12 @@ static bool show_file(const DfsCall *call, const DfsFile *file) {
         mode[i] = (char)((i ? details.mode >> (9 - i) & 1 : entry->is_folder) ? mode[i] : '-');
     if (details.mode & S_ISVTX)
         mode[9] = (char)(mode[9] == 'x' ? 't' : 'T');
-    RESULT_ROW(run, arena_format(run->arena, "%s %3s %s %s %10s %s %s", mode, entry->is_folder ? "-" : arena_format(run->arena, "%zu", details.replica_count),
-                                 details.owner, details.group, size_text(call, entry->size), time_text(run, entry->modified_seconds), file->shown));
+    RESULT_ROW(run, arena_format(run->arena, "%s %3s %s %s %10s %s %s", mode,
+                                 entry->is_folder
+                                     ? "-"
+                                     : arena_format(run->arena, "%zu", details.replica_count),
+                                 details.owner, details.group, size_text(call, entry->size),
+                                 time_text(run, entry->modified_seconds), file->shown));
     return true;
 }
 
@@ -59,7 +65,8 @@ static bool show_folder(const DfsCall *call, const DfsFile *folder) {
     if (files.count && !dfs_has(call, 'R') && !dfs_has(call, 'C'))
         RESULT_ROW(call->run, arena_format(call->run->arena, "Found %zu items", files.count));
     FOR_EACH (file, files)
-        if (!show_file(call, file) || (dfs_has(call, 'R') && file->entry.is_folder && !file->entry.is_link && !show_folder(call, file)))
+        if (!show_file(call, file) || (dfs_has(call, 'R') && file->entry.is_folder &&
+                                       !file->entry.is_link && !show_folder(call, file)))
             return false;
     return true;
 }
@@ -126,7 +133,8 @@ bool dfs_du(DfsCall *call) {
         Usage usage = {0};
         if (!measure(call, file, &usage))
             return false;
-        RESULT_ROW(run, arena_format(run->arena, "%s  %s  %s", size_text(call, usage.bytes), size_text(call, usage.stored_bytes), file->shown));
+        RESULT_ROW(run, arena_format(run->arena, "%s  %s  %s", size_text(call, usage.bytes),
+                                     size_text(call, usage.stored_bytes), file->shown));
     }
     return true;
 }
@@ -140,27 +148,32 @@ bool dfs_count(DfsCall *call) {
         Usage usage = {0};
         if (!measure(call, file, &usage))
             return false;
-        RESULT_ROW(run, arena_format(run->arena, "%12zu %12zu %18s %s", usage.folder_count, usage.file_count, size_text(call, usage.bytes), file->shown));
+        RESULT_ROW(run, arena_format(run->arena, "%12zu %12zu %18s %s", usage.folder_count,
+                                     usage.file_count, size_text(call, usage.bytes), file->shown));
     }
     return true;
 }
 
-static bool open_stream(const DfsCall *call, const FileEntry *entry, Arena *arena, ByteStream *stream) {
+static bool open_stream(const DfsCall *call, const FileEntry *entry, Arena *arena,
+                        ByteStream *stream) {
     Run *run = call->run;
     if (entry->is_folder)
         return error_set(run->error, "%s is a folder", entry->location);
     InputFile *file = fs_open(&run->context, entry, arena, run->error);
     uint64_t excerpt = min_size(entry->size, EXCERPT_BYTES);
     Coder coder;
-    if (!file || !coder_open(&coder, dfs_has(call, 'D') ? codec_of_file(entry->location) : NULL, arena, run->error))
+    if (!file || !coder_open(&coder, dfs_has(call, 'D') ? codec_of_file(entry->location) : NULL,
+                             arena, run->error))
         return false;
-    *stream = byte_stream_of_file(arena, file, dfs_has(call, 'L') ? entry->size - excerpt : 0, dfs_has(call, 'H') ? excerpt : entry->size);
+    *stream = byte_stream_of_file(arena, file, dfs_has(call, 'L') ? entry->size - excerpt : 0,
+                                  dfs_has(call, 'H') ? excerpt : entry->size);
     if (coder.codec)
         *stream = byte_stream_decompress(arena, *stream, coder);
     return true;
 }
 
-static bool append_contents(const DfsCall *call, const FileEntry *entry, Arena *arena, Buffer *text) {
+static bool append_contents(const DfsCall *call, const FileEntry *entry, Arena *arena,
+                            Buffer *text) {
     Run *run = call->run;
     ByteStream stream;
     if (!open_stream(call, entry, arena, &stream))
@@ -170,7 +183,9 @@ static bool append_contents(const DfsCall *call, const FileEntry *entry, Arena *
             error_format(run->error, "dfs shows at most %d MB", MOST_SHOWN_BYTES >> 20);
             return error_hint(run->error, "copy the files with -get, or query them as a table.");
         }
-        if (!context_continues(&run->context, run->error) || !stream.read(stream.owner, buffer_reserve(text, BLOCK_BYTES), BLOCK_BYTES, &length, run->error))
+        if (!context_continues(&run->context, run->error) ||
+            !stream.read(stream.owner, buffer_reserve(text, BLOCK_BYTES), BLOCK_BYTES, &length,
+                         run->error))
             return error_prefix(run->error, "cannot show %s", entry->location);
     }
     return true;
@@ -189,7 +204,8 @@ bool dfs_cat(DfsCall *call) {
         arena_reset(arena);
     }
     if (text->length)
-        result_add_lines(run, (Bytes){text->data, text->length - (text->data[text->length - 1] == '\n')});
+        result_add_lines(
+            run, (Bytes){text->data, text->length - (text->data[text->length - 1] == '\n')});
     return true;
 }
 
@@ -201,7 +217,8 @@ bool dfs_test(DfsCall *call) {
     FOR_EACH (file, files) {
         const FileEntry *entry = &file->entry;
         if (dfs_has(call, entry->is_folder ? 'f' : 'd') || dfs_has(call, entry->size ? 'z' : 's'))
-            return error_set(call->run->error, "%s fails the test -%s", entry->location, call->flags);
+            return error_set(call->run->error, "%s fails the test -%s", entry->location,
+                             call->flags);
     }
     return true;
 }

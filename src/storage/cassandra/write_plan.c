@@ -113,7 +113,8 @@ static void draft_cell_change(Drafter *drafter) {
 
 // Older releases of DataStax's handler took the query only as part of a URL.
 static void draft_users_own(Drafter *drafter, const char *query) {
-    buffer_append_text(drafter->text, strchr(query, '?') ? query : url_unescape(drafter->write->arena, query));
+    buffer_append_text(drafter->text,
+                       strchr(query, '?') ? query : url_unescape(drafter->write->arena, query));
     FOR_EACH (binding, drafter->mapping->bindings)
         add_slot(drafter, SLOT_VALUE, binding, NULL);
 }

@@ -10,9 +10,9 @@
 enum {
     MOST_CALLS_IN_FLIGHT = 64,
     // Cassandra logs a warning for a batch of several partitions that has more than 5 KB, by
- // its own count, in which each cell has a header.
- BATCH_BYTES = 5000,
- CELL_HEADER_BYTES = 14,
+    // its own count, in which each cell has a header.
+    BATCH_BYTES = 5000,
+    CELL_HEADER_BYTES = 14,
     UNLOGGED = 1,
     PREPARED_ENTRY = 1,
     WITH_TIMESTAMP = 0x20,
@@ -291,7 +291,10 @@ static bool send_record(void *self, Bytes record, Error *error) {
         LIST_PUSH(sender->client->arena, sender->filling, NULL);
     Parcel **filling = &sender->filling.items[node];
     size_t header_bytes = CELL_HEADER_BYTES * sender->statements[FOR_ROW]->variables.count;
-if (*filling && (*filling)->call->request->length + record.length + ((*filling)->row_count + 1) * header_bytes > BATCH_BYTES &&
+    if (*filling &&
+        (*filling)->call->request->length + record.length +
+                ((*filling)->row_count + 1) * header_bytes >
+            BATCH_BYTES &&
         !dispatch(sender, filling, error))
         return false;
     if (!*filling)

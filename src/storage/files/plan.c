@@ -6,7 +6,7 @@
 
 enum {
     SPLIT_BYTES = 4 << 20,
- REMOTE_SPLIT_BYTES = 32 << 20, // each starts with a wait for the server
+    REMOTE_SPLIT_BYTES = 32 << 20, // each starts with a wait for the server
     DEEPEST_FOLDER = 32,
     SAMPLE_BYTES = 32 << 10,
     MOST_SAMPLED_ROWS = 1 << 24,
@@ -62,7 +62,8 @@ static void add_file(Planner *planner, const Source *source, const FileEntry *fi
     if (!domain_contains(&planner->file_names, name))
         return;
     uint64_t usual = fs_is_remote(file->location) ? REMOTE_SPLIT_BYTES : SPLIT_BYTES;
- uint64_t step = min_size(planner->split_bytes ? (uint64_t)planner->split_bytes : usual, file->size);
+    uint64_t step =
+        min_size(planner->split_bytes ? (uint64_t)planner->split_bytes : usual, file->size);
     if (step < file->size && source->format->split_scale)
         step *= source->format->split_scale(source->schema, file);
     if (!step)
@@ -133,8 +134,7 @@ static void estimate(const Planner *planner) {
 }
 
 bool files_plan_scan(Scan *scan, Error *error) {
-    Planner planner = {
-        .scan = scan,  .scratch = buffer_create(scan->arena)};
+    Planner planner = {.scan = scan, .scratch = buffer_create(scan->arena)};
     if (!properties_read_integer(scan->context->settings, "osmia.split.bytes", 1, INT64_MAX,
                                  &planner.split_bytes, error))
         return false;
