@@ -54,7 +54,7 @@ lint: all $(TEST_PYTHON)/installed
 
 format: $(TEST_PYTHON)/installed
 	@scripts/install-packages lint
-	@find src include tests/unit -name '*.c' -o -name '*.cc' -o -name '*.h' | xargs clang-format-19 -i
+	@find src include tests/unit tests/fuzz -name '*.c' -o -name '*.cc' -o -name '*.h' | xargs clang-format-19 -i
 	@$(TEST_PYTHON)/bin/ruff format --quiet
 
 # The pages that are made from the program's own tables.

@@ -10,6 +10,8 @@ import hbase
 import text
 from measure import Osmia, serving
 
+import formats
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -21,6 +23,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as warehouse:
         osmia = Osmia(options.program.resolve(), Path(warehouse))
         text.run(osmia, options.data.resolve(), options.runs)
+        formats.run(osmia, options.data.resolve(), min(options.runs, 3))
         if not options.no_hbase:
             hbase.run(osmia, options.runs)
         for name, store in (("cassandra", cassandra), ("dynamodb", dynamodb)):

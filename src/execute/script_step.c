@@ -44,7 +44,8 @@ static bool prepare_records(ScriptStep *step, Error *error) {
     if (!rows || !rows->count)
         return true;
     step->records_out->length = 0;
-    RecordSink sink = {.buffer = step->records_out, .terminator = bytes_of("\n")};
+    RecordSink sink = {.buffer = step->records_out,
+                       .terminator = bytes_of(step->input.serde->measure_record ? "" : "\n")};
     if (!step_read_batch(base, rows, step->plan->keys, &batch, error))
         return false;
     if (!record_encoder_write(&step->input, &batch, (Selection){.count = rows->count}, sink,
@@ -78,6 +79,7 @@ static bool read_output(void *owner, char *bytes, size_t capacity, size_t *lengt
 static bool start_script(ScriptStep *step, Error *error) {
     const Step *base = &step->base;
     LineOptions options = {.kernels = text_kernels_choose(base->context, error),
+                           .measure_record = step->output.serde->measure_record,
                            .syntax = record_decoder_syntax(&step->output)};
     step->process = options.kernels ? process_start(base->context, step->plan->script->command,
                                                     base->arena, error)

@@ -205,13 +205,24 @@ static bool frame_lines(LineReader *reader, Error *error) {
     return !syntax.has_quote || reader->has_fields || join_quoted(reader, error);
 }
 
+static bool has_lines(const LineOptions *options) {
+    return !options->delimiter.length && !options->measure_record;
+}
+
+static const char *find_record_end(const LineOptions *options, Bytes rest) {
+    if (!options->measure_record)
+        return memmem(rest.data, rest.length, options->delimiter.data, options->delimiter.length);
+    size_t length = options->measure_record(rest);
+    return length ? rest.data + length : NULL;
+}
+
 static void frame_delimited(LineReader *reader) {
     Bytes delimiter = reader->options.delimiter;
     uint32_t count = 0;
     for (; reader->rest < reader->length; count++) {
         const char *start = reader->data + reader->rest;
         const char *found =
-            memmem(start, reader->length - reader->rest, delimiter.data, delimiter.length);
+            find_record_end(&reader->options, (Bytes){start, reader->length - reader->rest});
         if (!found && !reader->stream_has_ended)
             break;
         Span span =
@@ -229,7 +240,7 @@ static void frame_delimited(LineReader *reader) {
 static bool count_lines(LineReader *reader) {
     const LineOptions *options = &reader->options;
     Bytes text = {reader->data + reader->rest, reader->length - reader->rest};
-    if (!options->only_counts || options->footer_count || options->delimiter.length ||
+    if (!options->only_counts || options->footer_count || !has_lines(options) ||
         reader->stream_has_ended || reader->base + reader->length > reader->end ||
         memchr(text.data, '\r', text.length) ||
         (options->syntax.has_quote && memchr(text.data, options->syntax.quote, text.length)))
@@ -264,7 +275,7 @@ static bool next_block(LineReader *reader, bool is_skipping, Error *error) {
         return false;
     if (!is_skipping && count_lines(reader))
         return true;
-    if (reader->options.delimiter.length)
+    if (!has_lines(&reader->options))
         frame_delimited(reader);
     else if (!frame_lines(reader, error))
         return false;

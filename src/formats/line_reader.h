@@ -13,6 +13,7 @@ enum {
 typedef struct LineOptions {
     const TextKernels *kernels;
     Bytes delimiter; // what ends a record; if empty, any of LF, CR and CRLF does
+    size_t (*measure_record)(Bytes bytes); // as a SerDe's; if set, it does the delimiter's job
     FieldSyntax syntax;
     size_t footer_count; // this many records at the stream's end are dropped
     bool only_counts;    // then a batch has nothing but its count

@@ -7,14 +7,20 @@ bool parser_at_script(const Parser *parser) {
            parser_at(parser, "reduce");
 }
 
-// [ word class ], where only the class that reads or writes lines is known.
-static void parse_record_class(Parser *parser, const char *word, const char *known) {
+// [ word class ]. The SerDe says how records are framed, so the class only has to be known.
+static void parse_record_class(Parser *parser, const char *word, const char *role) {
     if (!parser_accept(parser, word))
         return;
     Mention name = parse_mentioned_string(parser);
-    if (!text_equal(name.text, known))
+    if (!text_equal(name.text,
+                    arena_format(parser->arena, "org.apache.hadoop.hive.ql.exec.Text%s", role)) &&
+        !text_equal(name.text,
+                    arena_format(parser->arena,
+                                 "org.apache.hadoop.hive.contrib.util.typedbytes.TypedBytes%s",
+                                 role)))
         parser_fail(parser, name.position,
-                    "a script reads and writes lines, so %s is not supported", name.text);
+                    "a script reads and writes lines or typed bytes, so %s is not supported",
+                    name.text);
 }
 
 static PipeSyntax parse_pipe(Parser *parser) {
@@ -54,12 +60,12 @@ void parse_script(Parser *parser, SelectSyntax *select) {
     if (is_enclosed)
         parser_expect(parser, ")");
     script->input = parse_pipe(parser);
-    parse_record_class(parser, "recordwriter", "org.apache.hadoop.hive.ql.exec.TextRecordWriter");
+    parse_record_class(parser, "recordwriter", "RecordWriter");
     parser_expect(parser, "using");
     script->command = parse_mentioned_string(parser).text;
     if (parser_accept(parser, "as"))
         script->columns = parse_script_columns(parser);
     script->output = parse_pipe(parser);
-    parse_record_class(parser, "recordreader", "org.apache.hadoop.hive.ql.exec.TextRecordReader");
+    parse_record_class(parser, "recordreader", "RecordReader");
     select->script = script;
 }

@@ -17,3 +17,4 @@ extern const Serde multi_delimit_serde;
 extern const Serde openx_json_serde;
 extern const Serde regex_serde;
 extern const Serde thrift_serde;
+extern const Serde typed_bytes_serde;

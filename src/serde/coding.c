@@ -58,13 +58,42 @@ static void convert_records(RecordDecoder *decoder) {
         notice_foreign_bytes(decoder->schema);
 }
 
+// Hive reads both as rows of NULLs without a word, and they are seldom meant.
+static void notice_odd_lines(const RecordDecoder *decoder) {
+    const Records *records = &decoder->records;
+    const RowSchema *schema = decoder->schema;
+    bool has_blank = false;
+    bool has_lone_field = false;
+    for (size_t row = 0; row < records->count; row++) {
+        uint32_t field_count = records->lasts[row] - records->firsts[row];
+        has_blank |= records->marks[records->lasts[row]] - records->marks[records->firsts[row]] ==
+                     field_count;
+        has_lone_field |= field_count == 1;
+    }
+    if (has_blank && *properties_get(&schema->options, "serialization.null.format", "unset"))
+        notices_add(
+            schema->context->notices,
+            "\"%s\" has lines that are blank or have only separators; each is a row, as in Hive",
+            schema->table_name);
+    if (has_lone_field && !has_blank)
+        notices_add(schema->context->notices,
+                    "\"%s\" has lines without its field separator 0x%02X, so their columns after "
+                    "the first are NULL",
+                    schema->table_name,
+                    (uint8_t)decoder->serde->field_syntax(decoder->state).separator);
+}
+
 bool record_decoder_start_batch(RecordDecoder *decoder, Error *error) {
     if (!decoder->records.count || !decoder->needs_records)
         return true;
     if (decoder->charset)
         convert_records(decoder);
-    return !decoder->serde->start_batch ||
-           decoder->serde->start_batch(decoder->state, &decoder->records, error);
+    if (decoder->serde->start_batch &&
+        !decoder->serde->start_batch(decoder->state, &decoder->records, error))
+        return false;
+    if (decoder->notices_odd_lines && decoder->records.has_fields)
+        notice_odd_lines(decoder);
+    return true;
 }
 
 const Column *record_decoder_read(RecordDecoder *decoder, size_t column, Selection rows,

@@ -12,6 +12,7 @@ typedef struct RecordDecoder {
     Records records;    // the container sets them, and the SerDe may then replace them
     Charset *charset;   // NULL for UTF-8; a container that converts whole streams clears it
     RecordList *converted;
+    bool notices_odd_lines; // blank ones, and those of one field; the container may set it
 } RecordDecoder;
 
 // `columns` are those that may be read.

@@ -31,6 +31,7 @@ static const struct {
     {HIVE "serde2.thrift.ThriftDeserializer", &thrift_serde},
     {HIVE "serde2.ThriftDeserializer", &thrift_serde},
     {HIVE "contrib.serde2.thrift.ThriftSerDe", &thrift_serde},
+    {HIVE "contrib.serde2.TypedBytesSerDe", &typed_bytes_serde},
     {HIVE "serde2.avro.AvroSerDe", &avro_serde},
     {HIVE "ql.io.orc.OrcSerde", &orc_serde},
     {HIVE "ql.io.parquet.serde.ParquetHiveSerDe", &parquet_serde},

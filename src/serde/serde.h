@@ -32,6 +32,8 @@ typedef struct Serde {
     bool is_binary;          // its records are not text, so they have no character set or lines
     bool drops_records;      // start_batch may, so even a count of rows needs it
     bool quotes_line_breaks; // its FieldSyntax has a quote
+    // For records that need nothing between them: the length of the first, or 0 if more must come.
+    size_t (*measure_record)(Bytes bytes);
     // Replaces the declared columns, which may be none, with those that the SerDe really gives.
     bool (*derive_columns)(RowSchema *schema, Arena *arena, Error *error);
     // Fails if the options are wrong or do not suit the columns.

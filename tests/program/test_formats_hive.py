@@ -9,16 +9,25 @@ from conftest import Osmia, testbed
 from file_layouts import LAYOUTS, create_source, sections, source_text
 
 ROW_COUNT = 2300
-SHARED = [replace(layout, without=layout.without + layout.hive_garbles) for layout in LAYOUTS if layout.hive]
+SHARED = [
+    replace(layout, without=layout.without + layout.hive_garbles)
+    for layout in LAYOUTS
+    if layout.hive
+]
 
 
 def query(name, layout, table):
-    return f"SELECT '@{name}';\n{layout.select} FROM {table} WHERE {layout.where if table == 'source' else 'true'};\n"
+    return (
+        f"SELECT '@{name}';\n{layout.select} FROM {table} WHERE"
+        f" {layout.where if table == 'source' else 'true'};\n"
+    )
 
 
 def source_name(layout):
     """Layouts that hold the same columns and rows share one reading of the source."""
-    alike = (other for other in SHARED if (other.without, other.where) == (layout.without, layout.where))
+    alike = (
+        other for other in SHARED if (other.without, other.where) == (layout.without, layout.where)
+    )
     return f"source_{next(alike).name}"
 
 
@@ -33,8 +42,13 @@ def read_all(layouts, writer):
 def fill_in_hive(layouts):
     """Tables with the same settings are filled by one job, since each job takes a second."""
     script = ""
-    for settings, alike in groupby(sorted(layouts, key=lambda layout: layout.configure()), lambda layout: layout.configure()):
-        inserts = [f"INSERT INTO hive_{layout.name} {layout.select} WHERE {layout.where}" for layout in alike]
+    for settings, alike in groupby(
+        sorted(layouts, key=lambda layout: layout.configure()), lambda layout: layout.configure()
+    ):
+        inserts = [
+            f"INSERT INTO hive_{layout.name} {layout.select} WHERE {layout.where}"
+            for layout in alike
+        ]
         script += f"{settings}FROM source {' '.join(inserts)};\n"
     return script + "SET hive.exec.compress.output=false;\n"
 
@@ -45,14 +59,24 @@ def exchange(server, folder):
     layouts = [layout for layout in SHARED if layout.hive == server]
     osmia.write("source/rows", source_text(ROW_COUNT))
     create = create_source(folder / "source") + "".join(
-        layout.create(f"{writer}_{layout.name}", folder / writer / layout.name) for layout in layouts for writer in ("hive", "osmia")
+        layout.create(f"{writer}_{layout.name}", folder / writer / layout.name)
+        for layout in layouts
+        for writer in ("hive", "osmia")
     )
     osmia.rows(create + "".join(layout.fill(f"osmia_{layout.name}") for layout in layouts))
     database = f"formats_{os.getpid()}"
-    script = f"CREATE DATABASE {database};\nUSE {database};\nSET hive.stats.autogather=false;\nSET hive.stats.column.autogather=false;\n"
+    script = (
+        f"CREATE DATABASE {database};\nUSE {database};\nSET"
+        " hive.stats.autogather=false;\nSET hive.stats.column.autogather=false;\n"
+    )
     # With it, Hive 3 copies empty arrays wrongly.
     script += "SET hive.vectorized.execution.enabled=false;\n" if server == "hive3" else ""
-    script += create + fill_in_hive(layouts) + read_all(layouts, "osmia") + f"DROP DATABASE {database} CASCADE;\n"
+    script += (
+        create
+        + fill_in_hive(layouts)
+        + read_all(layouts, "osmia")
+        + f"DROP DATABASE {database} CASCADE;\n"
+    )
     printed = testbed("run", server, "-f", osmia.write("script.hql", script))
     return sections(osmia.rows(read_all(layouts, "hive"))), sections(printed.split("\n")[:-1])
 

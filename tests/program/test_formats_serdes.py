@@ -15,7 +15,10 @@ JSON = "serde2.JsonSerDe"
 
 def table(osmia, content, columns, clause):
     osmia.write("t/rows", content)
-    return f"DROP TABLE IF EXISTS t; CREATE EXTERNAL TABLE t ({columns}) {clause} LOCATION '{osmia.folder}/t';"
+    return (
+        f"DROP TABLE IF EXISTS t; CREATE EXTERNAL TABLE t ({columns}) {clause} LOCATION"
+        f" '{osmia.folder}/t';"
+    )
 
 
 def read(osmia, content, columns, clause):
@@ -41,7 +44,11 @@ def sequence_records(content):
     [
         ('1,"a\nb"\n2,c', {}, ["1\ta", "b", "2\tc"]),
         ('\ufeff"1","a"\r\n"2","b,""c"""\r\n', {}, ["1\ta", '2\tb,"c"']),
-        ('1,\\N\n2,"\\N"\n', {"serialization_null_format": "\\\\N", "escapeChar": ""}, ["1\tNULL", "2\t\\N"]),
+        (
+            '1,\\N\n2,"\\N"\n',
+            {"serialization_null_format": "\\\\N", "escapeChar": ""},
+            ["1\tNULL", "2\t\\N"],
+        ),
         ("1,\\N\n", {"serialization_null_format": "\\\\N"}, ["1\tNULL"]),
         ("1,C:\\tmp\n", {"escapeChar": ""}, ["1\tC:\\tmp"]),
         ('1,"a\\"b\\\\"\n', {}, ['1\ta"b\\']),
@@ -63,26 +70,46 @@ def test_csv_with_quoted_line_breaks_is_split_rightly(osmia, share, simd):
     pieces = ['"', ",", "\n", "\r\n", '","', '"\n"', "x" * 70]
 
     def value():
-        return "".join(chance.choices(pieces if chance.random() < share else ["a", ",", '"', "b" * 30], k=chance.randrange(4)))
+        return "".join(
+            chance.choices(
+                pieces if chance.random() < share else ["a", ",", '"', "b" * 30],
+                k=chance.randrange(4),
+            )
+        )
 
     rows = [(str(i), value(), value()) for i in range(6000)]
     text = io.StringIO()
     csv.writer(text).writerows(rows)
-    script = table(osmia, text.getvalue(), "a string, b string, c string", serde(CSV)) + f"SET osmia.simd={simd};"
+    script = (
+        table(osmia, text.getvalue(), "a string, b string, c string", serde(CSV))
+        + f"SET osmia.simd={simd};"
+    )
     expected = [f"{a}\t{b.encode().hex().upper()}\t{c.encode().hex().upper()}" for a, b, c in rows]
     for size in (50, 997, 1 << 22):
-        assert osmia.rows(f"{script} SET osmia.split.bytes={size}; SELECT a, hex(b), hex(c) FROM t ORDER BY int(a); SELECT count(*) FROM t") == [*expected, "6000"]
+        assert osmia.rows(
+            f"{script} SET osmia.split.bytes={size}; SELECT a, hex(b), hex(c) FROM t ORDER"
+            " BY int(a); SELECT count(*) FROM t"
+        ) == [*expected, "6000"]
 
 
 def test_csv_that_ends_inside_quotes_fails(osmia):
-    error = osmia.error(table(osmia, '1,a\n2,"b\n3,c\n', "a string, b string", serde(CSV)) + "SELECT count(*) FROM t")
+    error = osmia.error(
+        table(osmia, '1,a\n2,"b\n3,c\n', "a string, b string", serde(CSV))
+        + "SELECT count(*) FROM t"
+    )
     assert "t/rows" in error and "record at byte 4 has a quote that is not closed" in error
 
 
 def test_csv_is_written_with_or_without_needless_quotes(osmia):
     values = r"""SELECT 'a' a, 'b,c' b, 'd"\\' c, string(NULL) d, 1 e"""
-    osmia.rows(f"CREATE TABLE t {serde(CSV)} AS {values}; CREATE TABLE u {serde(CSV, applyQuotesToAll='false')} AS {values}")
-    assert osmia.files() == {"t/000000_0": b'"a","b,c","d""\\\\",,"1"\n', "u/000000_0": b'a,"b,c","d""\\\\",,1\n'}
+    osmia.rows(
+        f"CREATE TABLE t {serde(CSV)} AS {values};"
+        f" CREATE TABLE u {serde(CSV, applyQuotesToAll='false')} AS {values}"
+    )
+    assert osmia.files() == {
+        "t/000000_0": b'"a","b,c","d""\\\\",,"1"\n',
+        "u/000000_0": b'a,"b,c","d""\\\\",,1\n',
+    }
     assert osmia.rows("SELECT c, e + 1 FROM t") == ['d"\\\t2.0']
 
 
@@ -92,11 +119,27 @@ def test_csv_is_written_with_or_without_needless_quotes(osmia):
         ('\ufeff{"a":1}\r\n\r\n  \n { "a" : 2 } ,', "a int", ["1", "2"]),
         ('{"A":1,"a":2}\n{"\\u0041":3}\n{"_col0":4}', "a int", ["2", "3", "4"]),
         ('{"v":"abcd","c":"abcd"}', "v varchar(2), c char(3)", ["ab\tabc"]),
-        ('{"d":12345678901234567890.12,"e":1e3}', "d decimal(22,2), e double", ["12345678901234567890.12\t1000.0"]),
-        ('{"i":"7","s":{"x":["\\n"]},"b":1}', "i int, s string, b boolean", ['7\t{"x":["\\n"]}\ttrue']),
+        (
+            '{"d":12345678901234567890.12,"e":1e3}',
+            "d decimal(22,2), e double",
+            ["12345678901234567890.12\t1000.0"],
+        ),
+        (
+            '{"i":"7","s":{"x":["\\n"]},"b":1}',
+            "i int, s string, b boolean",
+            ['7\t{"x":["\\n"]}\ttrue'],
+        ),
         ('{"s":"\\ud83d\\ude00\\/\\"","n":"null"}', "s string, n string", ['😀/"\tnull']),
-        ('{"m":{"1":[{"X":null}],"2":null}}', "m map<int,array<struct<x:int>>>", ['{1:[{"x":null}],2:null}']),
-        ('{"t":"2020-01-02T03:04:05.6","x":"YWI="}', "t timestamp, x binary", ["2020-01-02 03:04:05.6\tab"]),
+        (
+            '{"m":{"1":[{"X":null}],"2":null}}',
+            "m map<int,array<struct<x:int>>>",
+            ['{1:[{"x":null}],2:null}'],
+        ),
+        (
+            '{"t":"2020-01-02T03:04:05.6","x":"YWI="}',
+            "t timestamp, x binary",
+            ["2020-01-02 03:04:05.6\tab"],
+        ),
     ],
 )
 def test_json(osmia, content, columns, expected):
@@ -107,7 +150,13 @@ def test_json_agrees_with_another_parser(osmia):
     chance = random.Random(2)
 
     def value(depth=0):
-        kinds = [None, True, chance.randint(-99, 99), chance.random() * 1e30, "".join(chance.choices('a"\\}é\t😀', k=chance.randrange(20)))]
+        kinds = [
+            None,
+            True,
+            chance.randint(-99, 99),
+            chance.random() * 1e30,
+            "".join(chance.choices('a"\\}é\t😀', k=chance.randrange(20))),
+        ]
         if depth < 3 and chance.random() < 0.4:
             items = [value(depth + 1) for _ in range(chance.randrange(3))]
             return chance.choice([items, {f"s{i}": item for i, item in enumerate(items)}])
@@ -115,53 +164,127 @@ def test_json_agrees_with_another_parser(osmia):
 
     rows = []
     for i in range(3000):
-        members = [("i", i), ("s", str(value(3))), *((f"other{'x' * chance.choice([0, 20, 60])}{n}", value()) for n in range(chance.randrange(3)))]
+        members = [
+            ("i", i),
+            ("s", str(value(3))),
+            *(
+                (f"other{'x' * chance.choice([0, 20, 60])}{n}", value())
+                for n in range(chance.randrange(3))
+            ),
+        ]
         rows.append(dict(chance.sample(members, len(members))))
-    text = "".join(json.dumps(row, ensure_ascii=chance.random() < 0.5, separators=chance.choice([(",", ":"), (" , ", " : ")])) + "\n" for row in rows)
-    assert osmia.rows(table(osmia, text, "i int, s string", serde(JSON)) + "SELECT i, hex(s) FROM t ORDER BY i") == [f"{row['i']}\t{row['s'].encode().hex().upper()}" for row in rows]
+    text = "".join(
+        json.dumps(
+            row,
+            ensure_ascii=chance.random() < 0.5,
+            separators=chance.choice([(",", ":"), (" , ", " : ")]),
+        )
+        + "\n"
+        for row in rows
+    )
+    assert osmia.rows(
+        table(osmia, text, "i int, s string", serde(JSON)) + "SELECT i, hex(s) FROM t ORDER BY i"
+    ) == [f"{row['i']}\t{row['s'].encode().hex().upper()}" for row in rows]
 
 
-@pytest.mark.parametrize("line", ['{"a":', '{"a":1', '{"a":"1}', '{"a":1,}', '{"a":1}{"a":2}', '{"a":tru}', '{"b":[1}}', "[1]", "text", '{"b":' + "[" * 5000])
+@pytest.mark.parametrize(
+    "line",
+    [
+        '{"a":',
+        '{"a":1',
+        '{"a":"1}',
+        '{"a":1,}',
+        '{"a":1}{"a":2}',
+        '{"a":tru}',
+        '{"b":[1}}',
+        "[1]",
+        "text",
+        '{"b":' + "[" * 5000,
+    ],
+)
 def test_a_malformed_json_line_is_named_or_counted(osmia, line):
     content = f'{{"a":1}}\n{line}\n{{"a":3}}\n'
-    assert 't/rows" of table "t": line 2, at byte 8' in osmia.error(table(osmia, content, "a int", serde(JSON)) + "SELECT count(*) FROM t")
-    result = osmia.run(input=table(osmia, content, "a int", serde(JSON, ignore_malformed_json="true")) + "SELECT * FROM t")
+    assert 't/rows" of table "t": line 2, at byte 8' in osmia.error(
+        table(osmia, content, "a int", serde(JSON)) + "SELECT count(*) FROM t"
+    )
+    result = osmia.run(
+        input=table(osmia, content, "a int", serde(JSON, ignore_malformed_json="true"))
+        + "SELECT * FROM t"
+    )
     assert result.stdout == "1\n3\n"
     assert '1 line of table "t" had malformed JSON and got skipped' in result.stderr
 
 
 def test_openx_maps_keys_and_keeps_malformed_lines_as_nulls(osmia):
-    clause = serde("org.openx.data.jsonserde.JsonSerDe", mapping_ts="@timestamp", ignore_malformed_json="true")
+    clause = serde(
+        "org.openx.data.jsonserde.JsonSerDe", mapping_ts="@timestamp", ignore_malformed_json="true"
+    )
     assert read(osmia, '{"@timestamp":1}\n{\n', "ts int", clause) == ["1", "NULL"]
 
 
 def test_regex_counts_the_lines_that_do_not_match(osmia):
-    script = table(osmia, "1 a\nx\n2 b!\n", "a int, b string", serde("serde2.RegexSerDe", input_regex=r"(\\d+) (\\w+)"))
+    script = table(
+        osmia,
+        "1 a\nx\n2 b!\n",
+        "a int, b string",
+        serde("serde2.RegexSerDe", input_regex=r"(\\d+) (\\w+)"),
+    )
     result = osmia.run(input=script + "SELECT * FROM t")
     assert result.stdout == "1\ta\nNULL\tNULL\nNULL\tNULL\n"
-    assert '2 lines of table "t" did not match input.regex and became NULL, such as "x"' in result.stderr
-    assert "has 2 groups, but the table has 3 columns" in osmia.error("ALTER TABLE t ADD COLUMNS (c int); SELECT * FROM t")
+    assert (
+        '2 lines of table "t" did not match input.regex and became NULL, such as "x"'
+        in result.stderr
+    )
+    assert "has 2 groups, but the table has 3 columns" in osmia.error(
+        "ALTER TABLE t ADD COLUMNS (c int); SELECT * FROM t"
+    )
 
 
 def test_contrib_regex_writes_by_its_format(osmia):
-    osmia.rows(f"CREATE TABLE t {serde('contrib.serde2.RegexSerDe', output_format_string='%2$-3s|%1$3s%%')} AS SELECT 'a' a, 'b' b")
+    osmia.rows(
+        "CREATE TABLE t"
+        f" {serde('contrib.serde2.RegexSerDe', output_format_string='%2$-3s|%1$3s%%')}"
+        " AS SELECT 'a' a, 'b' b"
+    )
     assert osmia.files() == {"t/000000_0": b"b  |  a%\n"}
 
 
 def test_multi_delimit_has_character_sets_and_drops_extra_fields(osmia):
-    clause = serde("serde2.MultiDelimitSerDe", field_delim="::", serialization_encoding="ISO-8859-1")
+    clause = serde(
+        "serde2.MultiDelimitSerDe", field_delim="::", serialization_encoding="ISO-8859-1"
+    )
     assert read(osmia, b"a::\xe9::c\n", "a string, b string", clause) == ["a\té"]
 
 
-@pytest.mark.parametrize(("encoding", "start", "python"), [("UTF-16", "\ufeff", "utf-16-le"), ("UTF-16", "\ufeff", "utf-16-be"), ("UTF-16LE", "\ufeff", "utf-16-le"), ("UTF-32", "", "utf-32-be"), ("GB18030", "", "gb18030")])
+@pytest.mark.parametrize(
+    ("encoding", "start", "python"),
+    [
+        ("UTF-16", "\ufeff", "utf-16-le"),
+        ("UTF-16", "\ufeff", "utf-16-be"),
+        ("UTF-16LE", "\ufeff", "utf-16-le"),
+        ("UTF-32", "", "utf-32-be"),
+        ("GB18030", "", "gb18030"),
+    ],
+)
 def test_character_sets(osmia, encoding, start, python):
     # The bytes of these characters include those of a line break and of the separator.
     rows = [f"{i}\t上不😀丨" for i in range(9000)]
     content = (start + "\r\n".join(rows).replace("\t", "|")).encode(python)
-    assert read(osmia, content, "a int, b string", serde("serde2.lazy.LazySimpleSerDe", field_delim="|", serialization_encoding=encoding)) == rows
+    assert (
+        read(
+            osmia,
+            content,
+            "a int, b string",
+            serde("serde2.lazy.LazySimpleSerDe", field_delim="|", serialization_encoding=encoding),
+        )
+        == rows
+    )
 
 
-@pytest.mark.parametrize(("order", "nulls", "sort"), [("+", "a", "ASC NULLS FIRST"), ("-", "z", "DESC NULLS LAST"), ("-", "a", "DESC NULLS FIRST")])
+@pytest.mark.parametrize(
+    ("order", "nulls", "sort"),
+    [("+", "a", "ASC NULLS FIRST"), ("-", "z", "DESC NULLS LAST"), ("-", "a", "DESC NULLS FIRST")],
+)
 @pytest.mark.parametrize(
     ("kind", "values"),
     [
@@ -173,8 +296,15 @@ def test_character_sets(osmia, encoding, start, python):
     ],
 )
 def test_binary_sortable_bytes_sort_as_their_values(osmia, order, nulls, sort, kind, values):
-    clause = serde("serde2.binarysortable.BinarySortableSerDe", serialization_sort_order=order, serialization_sort_order_null=nulls)
-    osmia.rows(f"CREATE TABLE t {clause}{SEQUENCE} AS SELECT CAST(v AS {kind}) a FROM (SELECT explode(array({values}, NULL)) v) n ORDER BY a {sort}")
+    clause = serde(
+        "serde2.binarysortable.BinarySortableSerDe",
+        serialization_sort_order=order,
+        serialization_sort_order_null=nulls,
+    )
+    osmia.rows(
+        f"CREATE TABLE t {clause}{SEQUENCE} AS SELECT CAST(v AS {kind}) a FROM (SELECT"
+        f" explode(array({values}, NULL)) v) n ORDER BY a {sort}"
+    )
     records = list(sequence_records(osmia.files()["t/000000_0"]))
     assert len(records) == values.count(",") + 2
     assert records == sorted(set(records))
@@ -198,24 +328,44 @@ struct Person {
 }
 """
 PERSON = '-2\tAl\t["x"]\t{3:{"height":2.0}}\ttrue\tNULL'
-BINARY_PERSON = bytes.fromhex("080001fffffffe 0b000500000002416c 0e00140b000000010000000178 0d0015060c000000010003 0400014000000000000000 00 02001601 00")
+BINARY_PERSON = bytes.fromhex(
+    "080001fffffffe 0b000500000002416c 0e00140b000000010000000178"
+    " 0d0015060c000000010003 0400014000000000000000 00 02001601 00"
+)
 COMPACT_PERSON = bytes.fromhex("1503 4802416c fa180178 1b014c06 170000000000000040 00 11 00")
 
 
-@pytest.mark.parametrize(("protocol", "record"), [("com.facebook.thrift.protocol.TBinaryProtocol", BINARY_PERSON), ("org.apache.thrift.protocol.TCompactProtocol", COMPACT_PERSON)])
+@pytest.mark.parametrize(
+    ("protocol", "record"),
+    [
+        ("com.facebook.thrift.protocol.TBinaryProtocol", BINARY_PERSON),
+        ("org.apache.thrift.protocol.TCompactProtocol", COMPACT_PERSON),
+    ],
+)
 def test_thrift_takes_its_columns_from_a_thrift_file(osmia, protocol, record):
     osmia.write("t/rows", sequence_file([record]))
-    clause = serde("contrib.serde2.thrift.ThriftSerDe", serialization_class="example.people.Person", serialization_format=protocol, thrift_schema_url=osmia.write("people.thrift", IDL))
-    assert osmia.rows(f"""CREATE EXTERNAL TABLE t {clause}{SEQUENCE} LOCATION '{osmia.folder}/t'; SELECT * FROM t;
+    clause = serde(
+        "contrib.serde2.thrift.ThriftSerDe",
+        serialization_class="example.people.Person",
+        serialization_format=protocol,
+        thrift_schema_url=osmia.write("people.thrift", IDL),
+    )
+    assert osmia.rows(f"""CREATE EXTERNAL TABLE t {clause}{SEQUENCE} LOCATION '{osmia.folder}/t';
+        SELECT * FROM t;
         CREATE TABLE u {clause}{SEQUENCE}; INSERT INTO u SELECT * FROM t""") == [PERSON]
     assert list(sequence_records(osmia.files()["u/000000_0"])) == [record]
 
 
 def test_thrift_takes_its_columns_from_the_table(osmia):
-    records = [bytes.fromhex("0b0002000000014108000100000007 0800090000000100"), bytes.fromhex("08ffff00000008 00")]
+    records = [
+        bytes.fromhex("0b0002000000014108000100000007 0800090000000100"),
+        bytes.fromhex("08ffff00000008 00"),
+    ]
     clause = serde("serde2.thrift.ThriftDeserializer", serialization_class="example.Any") + SEQUENCE
     assert read(osmia, sequence_file(records), "a bigint, b string", clause) == ["7\tA", "8\tNULL"]
-    assert "at byte 96" in osmia.error(table(osmia, sequence_file([records[0][:-1]]), "a int", clause) + "SELECT * FROM t")
+    assert "at byte 96" in osmia.error(
+        table(osmia, sequence_file([records[0][:-1]]), "a int", clause) + "SELECT * FROM t"
+    )
 
 
 def avro_schema(*fields):
@@ -225,10 +375,32 @@ def avro_schema(*fields):
 def test_avro_schemas_give_columns_aliases_and_defaults(osmia):
     kind = {"name": "kind", "type": {"type": "enum", "name": "k", "symbols": ["A", "B"]}}
     first = osmia.write("first.avsc", avro_schema({"name": "Id", "type": "int"}, kind))
-    second = avro_schema(kind, {"name": "number", "type": "long", "aliases": ["Id"]}, {"name": "tags", "type": {"type": "array", "items": "string"}, "default": ["new"]})
+    second = avro_schema(
+        kind,
+        {"name": "number", "type": "long", "aliases": ["Id"]},
+        {"name": "tags", "type": {"type": "array", "items": "string"}, "default": ["new"]},
+    )
     assert osmia.rows(f"""
-        CREATE TABLE t PARTITIONED BY (p int) STORED AS AVRO TBLPROPERTIES ('avro.schema.url'='{first}');
+        CREATE TABLE t PARTITIONED BY (p int) STORED AS AVRO TBLPROPERTIES
+        ('avro.schema.url'='{first}');
         INSERT INTO t VALUES (1, 'B', 9); SELECT id, kind FROM t;
-        ALTER TABLE t SET TBLPROPERTIES ('avro.schema.literal'='{second}'); SELECT * FROM t""") == ["1\tB", 'B\t1\t["new"]\t9']
+        ALTER TABLE t SET TBLPROPERTIES ('avro.schema.literal'='{second}'); SELECT * FROM t""") == [
+        "1\tB",
+        'B\t1\t["new"]\t9',
+    ]
     assert "symbols" in osmia.error("INSERT INTO t SELECT 'C', 1, array('x'), 9")
     assert "does not allow NULL" in osmia.error("INSERT INTO t SELECT 'A', NULL, array('x'), 9")
+
+
+def test_scripts_speak_typed_bytes(osmia):
+    clause = serde("contrib.serde2.TypedBytesSerDe")
+    package = "org.apache.hadoop.hive.contrib.util.typedbytes"
+    assert osmia.rows(f"""
+        SELECT TRANSFORM(-2S, 'a\\nb', NULL, 1.5D, array(1)) {clause} RECORDWRITER
+        '{package}.TypedBytesRecordWriter'
+        USING 'tee {osmia.folder}/sent' AS (a bigint, b, c int, d float, e) {clause} RECORDREADER
+        '{package}.TypedBytesRecordReader'
+        """) == ["-2\ta", "b\tNULL\t1.5\t[1]"]
+    assert (osmia.folder / "sent").read_bytes() == bytes.fromhex(
+        "0bfffe 0700000003610a62 0c 063ff8000000000000 07000000035b315d b1"
+    )

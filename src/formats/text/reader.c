@@ -1,13 +1,15 @@
 #include "codec/base64.h"
 #include "formats/file_window.h"
 #include "formats/line_reader.h"
+#include "formats/text/bzip2_split.h"
 #include "formats/text/quoted_split.h"
 #include "formats/text/text.h"
 
 #include <inttypes.h>
 
 enum {
-    LEAST_BYTES_TO_READ_AHEAD = 1 << 20
+    LEAST_BYTES_TO_READ_AHEAD = 1 << 20,
+    BZIP2_OFFSET_SCALE = 1 << 20,
 };
 
 typedef struct TextReader {
@@ -41,6 +43,7 @@ static TextReader *open_text(const RowSchema *schema, const ReadRequest *request
     }
     if (!is_base64 && !text->layout.delimiter.length)
         text->syntax = record_decoder_syntax(decoder);
+    decoder->notices_odd_lines = decoder->serde->field_syntax && schema->columns.count > 1;
     bool only_counts = !decoder->needs_records && !request->wants_offsets && !is_base64;
     text->lines = line_reader_create(
         arena, (LineOptions){
@@ -100,11 +103,23 @@ static void start_at(const TextReader *text, uint64_t offset, uint64_t end) {
         end);
 }
 
+// The offsets of its lines are only distinct, since where they are in the whole text is unknown.
+static bool start_bzip2_split(const TextReader *text, Error *error) {
+    ByteStream stream;
+    InputFile *file = fs_open(text->schema->context, &text->split->file, text->split_arena, error);
+    if (!file || !bzip2_split_open(file, text->split, &stream, text->split_arena, error))
+        return false;
+    line_reader_start(text->lines, stream, text->split->start * BZIP2_OFFSET_SCALE, UINT64_MAX);
+    return true;
+}
+
 bool text_start_split(void *reader, const FileSplit *split, Arena *arena, Error *error) {
     TextReader *text = reader;
     text->split = split;
     text->split_arena = arena;
     bool is_compressed = codec_of_file(split->file.location);
+    if (is_compressed && split->end - split->start < split->file.size)
+        return start_bzip2_split(text, error);
     text->file = is_compressed ? NULL : fs_open(text->schema->context, &split->file, arena, error);
     ByteStream stream;
     if ((!is_compressed && !text->file) || !open_contents(text, true, &stream, error))
@@ -136,6 +151,8 @@ static bool name_line(const TextReader *text, size_t record, Error *error) {
     ByteStream stream;
     Error ignored;
     uint64_t breaks;
+    if (!text->file && text->split->start)
+        return name_offset("a line in the blocks that start", text->split->start, error);
     if (text->layout.delimiter.length || !open_contents(text, false, &stream, &ignored) ||
         !byte_stream_count(stream, offset, '\n', &breaks, &ignored))
         return name_offset("the record", offset, error);

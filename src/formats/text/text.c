@@ -77,8 +77,9 @@ static size_t split_scale(const RowSchema *schema, const FileEntry *file) {
     Error ignored;
     TextLayout layout;
     const Serde *serde = serde_find(schema, &ignored);
-    if (!serde || codec_of_file(file->location) || !text_layout_read(schema, &layout, &ignored) ||
-        overlaps_itself(layout.delimiter) ||
+    const Codec *codec = codec_of_file(file->location);
+    if (!serde || (codec && codec != &bzip2_codec) ||
+        !text_layout_read(schema, &layout, &ignored) || overlaps_itself(layout.delimiter) ||
         layout.header_count + layout.footer_count > MOST_SKIPPED_LINES_TO_SPLIT)
         return 0;
     Arena *arena = arena_create();
@@ -86,7 +87,9 @@ static size_t split_scale(const RowSchema *schema, const FileEntry *file) {
     bool is_whole = !charset_open(&schema->options, arena, &charset, &ignored) ||
                     (charset && (charset_is_foreign(charset) || serde->quotes_line_breaks));
     arena_destroy(arena);
-    if (is_whole)
+    bool needs_context = serde->quotes_line_breaks || layout.delimiter.length ||
+                         layout.header_count || layout.footer_count;
+    if (is_whole || (codec && needs_context))
         return 0;
     return serde->quotes_line_breaks ? QUOTED_SPLIT_SCALE : 1;
 }
