@@ -96,6 +96,9 @@ struct Catalog {
     // The rest is only for a catalog that `is_shared` with Hive.
     bool (*load_partitions)(Catalog *catalog, const Table *table, PartitionList partitions,
                             Arena *arena, Error *error);
+    // Adds those that Hive enforces, by name, each as constraint_read takes it.
+    bool (*list_constraints)(Catalog *catalog, const Table *table, Arena *arena,
+                             Properties *constraints, Error *error);
     // Waits for the lock that other programs respect, on all of these at once.
     bool (*lock_entries)(Catalog *catalog, EntryLockList locks, int64_t timeout_ms, Error *error);
     void (*unlock_entries)(Catalog *catalog);

@@ -35,8 +35,8 @@ const char *path_simplify(Arena *arena, const char *path) {
     Bytes part;
     while (bytes_next_part(&rest, '/', &part)) {
         if (bytes_equal(part, bytes_of(".."))) {
-            while (simple->length && simple->data[--simple->length] != '/')
-                continue;
+            const char *slash = simple->length ? memrchr(simple->data, '/', simple->length) : NULL;
+            simple->length = slash ? (size_t)(slash - simple->data) : 0;
         } else if (part.length && !bytes_equal(part, bytes_of("."))) {
             buffer_append_byte(simple, '/');
             buffer_append(simple, part);

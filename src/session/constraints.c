@@ -2,6 +2,7 @@
 
 #include "parse/synthesis.h"
 #include "session/definition.h"
+#include "session/warehouse.h"
 
 static const char *key_of(Run *run, const char *name) {
     return arena_format(run->arena, CONSTRAINT_PREFIX "%s", name);
@@ -93,8 +94,22 @@ static bool apply_property(Run *run, const Table *table, const Property *propert
     return apply(run, table, &constraint, target);
 }
 
+static bool add_shared_constraints(Run *run, const Table *table, Properties *properties) {
+    Catalog *catalog = table_catalog(run, table);
+    Properties shared = {0};
+    if (!catalog || (catalog->is_shared &&
+                     !catalog->list_constraints(catalog, table, run->arena, &shared, run->error)))
+        return false;
+    FOR_EACH (constraint, shared)
+        LIST_PUSH(run->arena, *properties, {key_of(run, constraint->key), constraint->value});
+    return true;
+}
+
 bool constraints_apply(Run *run, const Table *table, Target *target) {
-    FOR_EACH (property, table->properties) {
+    Properties properties = table_copy(run, table)->properties;
+    if (!add_shared_constraints(run, table, &properties))
+        return false;
+    FOR_EACH (property, properties) {
         if (is_constraint(property) && !apply_property(run, table, property, target))
             return fail_in(run, table, property);
     }

@@ -4,6 +4,7 @@ import functools
 import http.client
 import json
 import re
+import ssl
 import subprocess
 import uuid
 
@@ -82,7 +83,10 @@ def cql(*statements):
 def cassandra_ddl(name, columns, stored, **more):
     options = {"cassandra.ks.name": KEYSPACE, "cassandra.cf.name": stored}
     options.update({f"cassandra.{key.replace('_', '.')}": value for key, value in more.items()})
-    return f"CREATE EXTERNAL TABLE {name} {f'({columns})' if columns else ''} {CASSANDRA} {properties(options)};"
+    return (
+        f"CREATE EXTERNAL TABLE {name} {f'({columns})' if columns else ''} "
+        f"{CASSANDRA} {properties(options)};"
+    )
 
 
 def dynamo_exchange(target, body):
@@ -160,7 +164,10 @@ def new_table(store, name, columns):
 
 def numbers(count):
     """A source with a column `n` from 0."""
-    return f"(SELECT n FROM (SELECT posexplode(split(space({count - 1}), ' ')) AS (n, blank)) counted) numbers"
+    return (
+        f"(SELECT n FROM (SELECT posexplode(split(space({count - 1}), "
+        "' ')) AS (n, blank)) counted) numbers"
+    )
 
 
 def random_condition(generator, values, depth=2):
@@ -194,3 +201,24 @@ def check_like_file(osmia, conditions):
         assert dict(zip(conditions, found, strict=False)) == dict(
             zip(conditions, expected[:count], strict=False)
         )
+
+
+def serve_tls(server, folder):
+    """Makes a loopback server speak TLS, and returns the file of its certificate."""
+    certificate, key = folder / "certificate.pem", folder / "key.pem"
+    request = "req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(
+        ["openssl", *request.split(), "-out", certificate, "-keyout", key],
+        check=True,
+        capture_output=True,
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    accept = server.get_request
+
+    def accept_with_tls():
+        connection, address = accept()
+        return context.wrap_socket(connection, server_side=True), address
+
+    server.get_request = accept_with_tls
+    return str(certificate)

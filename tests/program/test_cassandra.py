@@ -96,7 +96,8 @@ def test_every_type_both_ways(osmia):
     )
     copy = stored_table(definition)
     osmia.rows(
-        f"{cassandra_ddl('t', '', source)} {cassandra_ddl('copy', '', copy)} INSERT INTO copy SELECT * FROM t"
+        f"{cassandra_ddl('t', '', source)} "
+        f"{cassandra_ddl('copy', '', copy)} INSERT INTO copy SELECT * FROM t"
     )
     assert [line.split("\t")[1] for line in osmia.rows("DESCRIBE t")[1:]] == list(types)
     assert osmia.rows("SELECT * FROM t WHERE k = 1")[0].split("\t")[1:] == [
@@ -107,7 +108,8 @@ def test_every_type_both_ways(osmia):
     scalars = ", ".join(f"{name} string" for name in names[:19])
     cql(f"DELETE FROM {copy} WHERE k = 1")
     osmia.rows(f"""{cassandra_ddl("texts", f"k string, {scalars}", source)}
-        {cassandra_ddl("text_copy", f"k string, {scalars}", copy)} INSERT INTO text_copy SELECT * FROM texts""")
+        {cassandra_ddl("text_copy", f"k string, {scalars}", copy)} INSERT INTO text_copy SELECT *
+        FROM texts""")
     assert stored_rows(copy, f"JSON {','.join(names[:19])}") == stored_rows(
         source, f"JSON {','.join(names[:19])}"
     )
@@ -143,7 +145,8 @@ def test_numbers_of_any_size(osmia):
         *(generator.randint(-(2**bits), 2**bits) for bits in range(1, 200, 9)),
     ]
     stored = stored_table("(k varint PRIMARY KEY, d decimal)", "(k, d) VALUES (5000, 1E+50)")
-    osmia.rows(f"""{cassandra_ddl("t", "k string, d string", stored)} {cassandra_ddl("narrow", "k string, d int", stored)}
+    osmia.rows(f"""{cassandra_ddl("t", "k string, d string", stored)}
+        {cassandra_ddl("narrow", "k string, d int", stored)}
         INSERT INTO t VALUES {", ".join(f"('{value}', '{value}.050')" for value in values)}""")
     expected = sorted({f"{value}\t{value}.050" for value in values})
     assert stored_rows(stored) == sorted([*expected, "5000\t1E+50"])
@@ -159,15 +162,19 @@ def test_conditions_on_keys_and_indexes_change_no_answer(osmia):
     while (
         len(
             cql(
-                f"SELECT * FROM system.\"IndexInfo\" WHERE table_name = '{KEYSPACE}' AND index_name IN ('{stored}_v_idx', '{stored}_w_idx')"
+                f"SELECT * FROM system.\"IndexInfo\" WHERE table_name = '{KEYSPACE}' AND "
+                f"index_name IN ('{stored}_v_idx', '{stored}_w_idx')"
             )
         )
         < 2
     ):
         pass
-    osmia.rows(f"""{cassandra_ddl("t", "p bigint, q string, c int, t timestamp, f double, v string, w int", stored, page_size=50)}
-        INSERT INTO t SELECT n % 3, elt(n % 2 + 1, '', 'é'), n % 5 - 2, concat('2020-01-01 00:00:00.00', n % 7),
-            elt(n % 11 % 4 + 1, '-0.0', '0.0', '1.5', 'NaN'), elt(n % 13, '', 'a', 'b'), n % 17 FROM {numbers(400)}""")
+    columns = "p bigint, q string, c int, t timestamp, f double, v string, w int"
+    osmia.rows(f"""{cassandra_ddl("t", columns, stored, page_size=50)}
+        INSERT INTO t SELECT n % 3, elt(n % 2 + 1, '', 'é'), n % 5 - 2,
+        concat('2020-01-01 00:00:00.00', n % 7),
+            elt(n % 11 % 4 + 1, '-0.0', '0.0', '1.5', 'NaN'), elt(n % 13, '', 'a', 'b'), n % 17
+            FROM {numbers(400)}""")
     values = {
         "c": ["-2", "0", "1", "2", "40000"],
         "t": [
@@ -227,7 +234,8 @@ def test_clustering_ranges_fetch_only_their_rows(osmia):
 def test_nulls_ttl_and_write_time(osmia):
     stored = stored_table("(k text PRIMARY KEY, v text, w text) WITH default_time_to_live = 5000")
     mapping = ":key,v,w,:ttl,writetime(v)"
-    osmia.rows(f"""{cassandra_ddl("t", "k string, v string, w string, life int, at bigint", stored, columns_mapping=mapping)}
+    columns = "k string, v string, w string, life int, at bigint"
+    osmia.rows(f"""{cassandra_ddl("t", columns, stored, columns_mapping=mapping)}
         {cassandra_ddl("brief", "", stored, output_ttl=2000, output_timestamp=40)}
         {cassandra_ddl("erasing", "", stored, output_nulls="true")}
         INSERT INTO t VALUES ('a', 'x', NULL, 1000, 7), ('b', 'x', 'y', NULL, NULL);
@@ -249,7 +257,8 @@ def test_static_columns_and_counters(osmia):
     )
     copy = stored_table(definition)
     osmia.rows(
-        f"{cassandra_ddl('t', '', source)} {cassandra_ddl('copy', '', copy)} INSERT INTO copy SELECT * FROM t"
+        f"{cassandra_ddl('t', '', source)} "
+        f"{cassandra_ddl('copy', '', copy)} INSERT INTO copy SELECT * FROM t"
     )
     assert stored_rows(copy) == stored_rows(source)
     osmia.rows("UPDATE copy SET s = 'new'; DELETE FROM copy WHERE c IS NULL")
@@ -275,11 +284,13 @@ def test_transposed_tables(osmia):
             "(id, \"Name\", age, tags) VALUES (1, 'x', 30, {'t'})",
         ),
     )
+    mapping = ":key, :column, :value"
     columns = "row_key string, column_name string, sub_column_name int, value string"
-    osmia.rows(f"""CREATE EXTERNAL TABLE super ({columns}) {BRISK} {properties({"cassandra.ks.name": KEYSPACE, "cassandra.cf.name": wide})};
+    osmia.rows(f"""CREATE EXTERNAL TABLE super ({columns}) {BRISK}
+        {properties({"cassandra.ks.name": KEYSPACE, "cassandra.cf.name": wide})};
         INSERT INTO super VALUES ('k', 'a', 1, 'x'), ('k', 'a', 2, 'y'), ('k', 'b', 1, 'z');
         DELETE FROM super WHERE value = 'y';
-        {cassandra_ddl("cells", "k int, name string, v string", cells, columns_mapping=":key, :column, :value")}
+        {cassandra_ddl("cells", "k int, name string, v string", cells, columns_mapping=mapping)}
         INSERT INTO cells VALUES (2, 'age', '41'), (2, 'Name', 'y'), (3, 'age', NULL);
         UPDATE cells SET v = v + 1 WHERE name = 'age'; DELETE FROM cells WHERE v = 'x'""")
     assert stored_rows(wide, "key, column1, column2, value") == ["k\ta\t1\tx", "k\tb\t1\tz"]
@@ -297,7 +308,8 @@ def test_transposed_tables(osmia):
         cassandra_ddl("bad", "a int, b int, c int", wide, columns_mapping=":key,:column,:value")
     )
     osmia.rows(
-        f"INSERT INTO cells SELECT n + 10, name, n FROM {numbers(3000)} LATERAL VIEW explode(array('age', 'Name')) names AS name"
+        f"INSERT INTO cells SELECT n + 10, name, n FROM {numbers(3000)} LATERAL VIEW "
+        "explode(array('age', 'Name')) names AS name"
     )
     assert osmia.rows("SELECT count(*), sum(v) FROM cells WHERE k >= 10") == ["6000\t8997000.0"]
 
@@ -315,8 +327,10 @@ def test_create_and_drop(osmia):
         "cassandra.cql3.type": "int, uuid, text, map<int, text>",
     }
     tables = f"SELECT table_name FROM system_schema.tables WHERE keyspace_name = '{keyspace}'"
-    osmia.rows(f"""CREATE EXTERNAL TABLE outer_one (a int, b string, c string, `d"e` map<int,string>) {CASSANDRA} {properties(keyed)};
-        DROP TABLE outer_one; CREATE TABLE own {CASSANDRA} {properties(options)} AS SELECT 1 AS k, 'x' AS v;
+    osmia.rows(f"""CREATE EXTERNAL TABLE outer_one (a int, b string, c string, `d"e`
+        map<int,string>) {CASSANDRA} {properties(keyed)};
+        DROP TABLE outer_one; CREATE TABLE own {CASSANDRA} {properties(options)} AS
+        SELECT 1 AS k, 'x' AS v;
         ALTER TABLE own RENAME TO renamed""")
     (replication,) = cql(
         f"SELECT JSON replication FROM system_schema.keyspaces WHERE keyspace_name = '{keyspace}'"
@@ -326,7 +340,8 @@ def test_create_and_drop(osmia):
         "datacenter1": "1",
     }
     assert cql(
-        f"SELECT column_name, kind, type FROM system_schema.columns WHERE keyspace_name = '{keyspace}' AND table_name = 'outer_one'"
+        "SELECT column_name, kind, type FROM system_schema.columns "
+        f"WHERE keyspace_name = '{keyspace}' AND table_name = 'outer_one'"
     ) == [
         "a\tpartition_key\tint",
         "b\tpartition_key\tuuid",
@@ -335,7 +350,8 @@ def test_create_and_drop(osmia):
     ]
     lower = {"cassandra.ks.name": keyspace.lower(), "cassandra.cf.name": "OWN"}
     assert osmia.rows(
-        f"CREATE EXTERNAL TABLE other (id int, v string) {BRISK} {properties(lower)}; SELECT * FROM other"
+        f"CREATE EXTERNAL TABLE other (id int, v string) {BRISK} "
+        f"{properties(lower)}; SELECT * FROM other"
     ) == ["1\tx"]
     assert "already has the table" in osmia.error(
         f"CREATE TABLE own (k int) {CASSANDRA} {properties(options)}"
@@ -361,7 +377,8 @@ def test_datastax_output_query_and_bad_definitions(osmia):
             "cassandra.cf.name": stored,
             "cql3.output.query": text,
         }
-        osmia.rows(f"""CREATE EXTERNAL TABLE {name} (emails array<string>, id string) {CASSANDRA} {properties(options)};
+        osmia.rows(f"""CREATE EXTERNAL TABLE {name} (emails array<string>, id string) {CASSANDRA}
+            {properties(options)};
             INSERT INTO {name} SELECT array('{name}'), 'a'""")
     assert stored_rows(stored) == ["a\t[x, y, z]"]
     assert "did you mean emails?" in osmia.error(

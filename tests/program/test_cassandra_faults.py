@@ -1,4 +1,4 @@
-"""Cassandra in trouble: through a proxy that spoils replies, and on two nodes that are restarted."""
+"""Cassandra in trouble: behind a proxy that spoils replies, and on two nodes of which one dies."""
 
 import contextlib
 import socket

@@ -20,6 +20,7 @@ from stores import (
     numbers,
     random_condition,
     received,
+    serve_tls,
 )
 
 pytestmark = pytest.mark.needs("dynamodb")
@@ -120,14 +121,16 @@ def capacity(units):
 
 
 def test_every_kind_of_attribute_both_ways(osmia):
-    columns = """k string, n decimal(22,2), b binary, flag boolean, `none` string, l array<string>, m map<string,int>,
+    columns = """k string, n decimal(22,2), b binary, flag boolean, `none` string, l array<string>,
+        m map<string,int>,
         st struct<x:array<boolean>>, ss array<string>, ns array<double>, bs array<binary>"""
     source, copy = dynamo_create("k:S", [ITEM]), dynamo_create("k:S")
     options = {
         "type_mapping": "ss:SS,ns:NS,bs:BS",
         "column_mapping": ",".join(f"{name}:{name}" for name in ITEM),
     }
-    osmia.rows(f"""{dynamo_ddl("t", columns, source, **options)} {dynamo_ddl("copy", columns, copy, null_serialization="true", **options)}
+    osmia.rows(f"""{dynamo_ddl("t", columns, source, **options)}
+        {dynamo_ddl("copy", columns, copy, null_serialization="true", **options)}
         INSERT INTO copy SELECT * FROM t""")
     assert osmia.rows("SELECT n, hex(b), flag, `none`, l[0], m, st, ss, ns FROM t") == [
         '12345678901234567890.12\t00FF\ttrue\tNULL\ta\t{"a":1}\t{"x":[false]}\t["p","q"]\t[1.5,2.0]'
@@ -148,9 +151,11 @@ def test_writes_keep_unmapped_attributes(osmia):
         ],
     )
     columns = "h string, r int, v string"
-    osmia.rows(f"""{dynamo_ddl("t", columns, stored)} {dynamo_ddl("replacing", columns, stored, replace_items="true")}
+    osmia.rows(f"""{dynamo_ddl("t", columns, stored)}
+        {dynamo_ddl("replacing", columns, stored, replace_items="true")}
         {dynamo_ddl("deleting", columns, stored, deletion_mode="true")}
-        INSERT INTO t VALUES ('a', 1, 'new'), ('e', 1, NULL); INSERT INTO replacing VALUES ('b', 1, 'first'), ('b', 1, 'new');
+        INSERT INTO t VALUES ('a', 1, 'new'), ('e', 1, NULL);
+        INSERT INTO replacing VALUES ('b', 1, 'first'), ('b', 1, 'new');
         UPDATE t SET v = NULL WHERE h = 'c'; INSERT INTO deleting VALUES ('d', 1, NULL)""")
     found = {
         item.pop("h")["S"]: {name: value for name, value in item.items() if name != "r"}
@@ -197,7 +202,8 @@ def test_keys_and_indexes_choose_the_call(osmia, proxy):
         ],
     )
     osmia.rows(f"""{dynamo_ddl("t", "h int, r decimal(4,1), g string, l int, v string", stored)}
-        INSERT INTO t SELECT n % 5, n DIV 5, elt(n % 4, 'a', 'b'), if(n % 3 = 0, NULL, n), elt(n % 7, 'x', 'y') FROM {numbers(50)}""")
+        INSERT INTO t SELECT n % 5, n DIV 5, elt(n % 4, 'a', 'b'), if(n % 3 = 0, NULL, n), elt(n %
+        7, 'x', 'y') FROM {numbers(50)}""")
     for query, operations, index, rows in (
         ("* FROM t WHERE h = 1 AND r = 2", ["GetItem"], None, 1),
         ("* FROM t WHERE h IN (1, 3) AND r IN (2, 4)", ["BatchGetItem"], None, 4),
@@ -235,7 +241,8 @@ def test_keys_and_indexes_choose_the_call(osmia, proxy):
     check_like_file(
         osmia,
         [
-            f"{generator.choice(['true', 'h = 1', 'h IN (0, 1, 4)'])} AND {random_condition(generator, values)}"
+            f"{generator.choice(['true', 'h = 1', 'h IN (0, 1, 4)'])} AND "
+            f"{random_condition(generator, values)}"
             for _ in range(80)
         ],
     )
@@ -253,7 +260,8 @@ def test_explain_has_the_cost_and_the_pace(osmia):
     ):
         plan = "\n".join(
             osmia.rows(
-                f"{dynamo_ddl(f't{number}', 'k string', stored, **options)} EXPLAIN SELECT * FROM t{number}"
+                f"{dynamo_ddl(f't{number}', 'k string', stored, **options)} "
+                f"EXPLAIN SELECT * FROM t{number}"
             )
         )
         assert "bytes: " in plan and f"units, at up to {pace} a second" in plan
@@ -313,7 +321,8 @@ def test_the_share_holds_over_all_workers(osmia):
     stored = dynamo_create("k:N", indexed="v:S", GlobalSecondaryIndexes=indexes, **capacity(100))
     for part in range(8):
         osmia.write(f"source/{part}", "".join(f"{part * 15 + n}\n" for n in range(15)))
-    osmia.rows(f"""{dynamo_ddl("t", "k int, v string", stored, throughput_write_percent=1, throughput_read_percent=1, scan_segments=8)}
+    options = {"throughput_write_percent": 1, "throughput_read_percent": 1, "scan_segments": 8}
+    osmia.rows(f"""{dynamo_ddl("t", "k int, v string", stored, **options)}
         CREATE EXTERNAL TABLE source (k int) LOCATION 'source'""")
     for statement in (
         "INSERT INTO t SELECT k, 'x' FROM source",
@@ -375,13 +384,25 @@ def test_where_keys_and_the_region_come_from(osmia, proxy):
     assert signer("t", AWS_PROFILE="work") == ("work", "sa-east-1", None)
 
 
+def test_https_verifies_the_certificate(osmia, proxy):
+    certificate = serve_tls(proxy, osmia.folder)
+    endpoint = proxy.url.replace("http:", "https:")
+    script = (
+        dynamo_ddl("t", "k string", dynamo_create("k:S", [ITEM]), endpoint=endpoint)
+        + "SELECT * FROM t"
+    )
+    assert "certificate" in osmia.error(script)
+    assert osmia.rows(script, env={"AWS_CA_BUNDLE": certificate}) == ["a"]
+
+
 @pytest.mark.parametrize("layout", ["", EXPORT])
 def test_backup_and_restore(osmia, layout):
     items = [ITEM, {"k": {"S": "b"}, "odd name.é": {"L": []}}]
     source, copy = dynamo_create("k:S", items), dynamo_create("k:S")
     osmia.rows(f"""{dynamo_ddl("t", WHOLE, source)} {dynamo_ddl("copy", WHOLE, copy)}
         CREATE EXTERNAL TABLE backup ({WHOLE}) {layout} LOCATION 'backup';
-        INSERT OVERWRITE TABLE backup SELECT * FROM t; INSERT OVERWRITE TABLE copy SELECT * FROM backup""")
+        INSERT OVERWRITE TABLE backup SELECT * FROM t; INSERT OVERWRITE TABLE copy SELECT *
+        FROM backup""")
     assert dynamo_items(copy) == dynamo_items(source)
 
 

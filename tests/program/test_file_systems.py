@@ -91,7 +91,8 @@ def test_tables_partitions_and_directories(osmia, place):
         LOAD DATA INPATH '{place.url}/out/0*' OVERWRITE INTO TABLE t PARTITION (p = 'z');
         UPDATE t SET n = 4 WHERE n = 3;
         CREATE TABLE gone AS SELECT * FROM t; DROP TABLE gone;
-        CREATE TABLE emptied AS SELECT 1; TRUNCATE TABLE emptied; ALTER TABLE emptied RENAME TO renamed;
+        CREATE TABLE emptied AS SELECT 1; TRUNCATE TABLE emptied;
+        ALTER TABLE emptied RENAME TO renamed;
         CREATE EXTERNAL TABLE found (n int) PARTITIONED BY (p string) LOCATION '{place.url}/d/t';
         MSCK REPAIR TABLE found; SELECT * FROM renamed; SELECT * FROM found ORDER BY n""")[-5:] == [
         "1\tx",
@@ -120,13 +121,15 @@ def test_large_files_go_in_parts_and_come_in_ranges(osmia, place):
     assert (osmia.folder / "back.txt").read_bytes() == content
     totals = "SELECT count(*), sum(n), sum(length(s)) FROM"
     script = f"""{totals} t; SET osmia.split.bytes=3000000; {totals} t;
-        CREATE TABLE packed STORED AS SEQUENCEFILE LOCATION '{place.url}/packed' AS SELECT * FROM t; {totals} packed"""
+        CREATE TABLE packed STORED AS SEQUENCEFILE LOCATION '{place.url}/packed' AS SELECT *
+        FROM t; {totals} packed"""
     assert osmia.rows(script) == ["45000\t1012477500\t27000000"] * 3
 
 
 def test_a_query_keeps_the_files_that_it_listed(osmia, place):
     osmia.rows(
-        f"CREATE TABLE t (n int, s string) LOCATION '{place.url}/t'; INSERT INTO t SELECT n, repeat('x', 100) FROM {numbers(50000)}"
+        f"CREATE TABLE t (n int, s string) LOCATION '{place.url}/t'; INSERT INTO t "
+        f"SELECT n, repeat('x', 100) FROM {numbers(50000)}"
     )
     query = osmia.start(
         "-S", "-e", "SET osmia.threads=1; SET osmia.split.bytes=200000; SELECT * FROM t"
@@ -146,42 +149,44 @@ def test_dfs(osmia, kind):
         "in/z.gz": gzip.compress(b"z\n"),
     }.items():
         osmia.write(name, content)
-    assert (
-        osmia.rows(f"""dfs -mkdir -p {url}/one/empty; dfs -put in {url}/one; dfs -cp {url}/one/in {url}/two;
+    assert osmia.rows(f"""dfs -mkdir -p {url}/one/empty; dfs -put in {url}/one;
+            dfs -cp {url}/one/in {url}/two;
         dfs -mv {url}/two/deep {url}/one/in/a.txt {url}/one/empty; dfs -touchz {url}/two/nothing;
-        dfs -put -f in/a.txt {url}/two/z.gz; dfs -rm {url}/two/a.*; dfs -rm -f {url}/absent; dfs -test -d {url}/two;
-        dfs -ls -R -C {url}; dfs -cat {url}/two/z.gz "{url}/one/empty/deep/b c.txt"; dfs -text {url}/*/in/*.gz;
-        dfs -du -s {url}/one/empty; dfs -count {url}/two; dfs -getmerge -nl {url}/two merged; dfs -get {url}/one/empty got;
-        dfs -rm -r -skipTrash {url}/one/in; dfs -rmr {url}/one/*; dfs -rmdir {url}/one; dfs -ls -C {url}""")
-        == [
-            *(
-                f"{url}/{name}"
-                for name in [
-                    "one",
-                    "one/empty",
-                    "one/empty/a.txt",
-                    "one/empty/deep",
-                    "one/empty/deep/b c.txt",
-                    "one/in",
-                    "one/in/deep",
-                    "one/in/deep/b c.txt",
-                    "one/in/z.gz",
-                    "two",
-                    "two/nothing",
-                    "two/z.gz",
-                ]
-            ),
-            *[
-                "a",
-                "b",
-                "c",
-                "z",
-                f"5  5  {url}/one/empty",
-                f"{1:12} {2:12} {2:18} {url}/two",
-                f"{url}/two",
-            ],
-        ]
-    )
+        dfs -put -f in/a.txt {url}/two/z.gz; dfs -rm {url}/two/a.*; dfs -rm -f {url}/absent;
+        dfs -test -d {url}/two;
+        dfs -ls -R -C {url}; dfs -cat {url}/two/z.gz "{url}/one/empty/deep/b c.txt";
+        dfs -text {url}/*/in/*.gz;
+        dfs -du -s {url}/one/empty; dfs -count {url}/two; dfs -getmerge -nl {url}/two merged;
+        dfs -get {url}/one/empty got;
+        dfs -rm -r -skipTrash {url}/one/in; dfs -rmr {url}/one/*; dfs -rmdir {url}/one;
+        dfs -ls -C {url}""") == [
+        *(
+            f"{url}/{name}"
+            for name in [
+                "one",
+                "one/empty",
+                "one/empty/a.txt",
+                "one/empty/deep",
+                "one/empty/deep/b c.txt",
+                "one/in",
+                "one/in/deep",
+                "one/in/deep/b c.txt",
+                "one/in/z.gz",
+                "two",
+                "two/nothing",
+                "two/z.gz",
+            ]
+        ),
+        *[
+            "a",
+            "b",
+            "c",
+            "z",
+            f"5  5  {url}/one/empty",
+            f"{1:12} {2:12} {2:18} {url}/two",
+            f"{url}/two",
+        ],
+    ]
     assert (osmia.folder / "merged").read_bytes() == b"\na\n\n"
     assert osmia.files("got") == {"a.txt": b"a\n", "deep/b c.txt": b"b\nc"}
     heading, _, line = osmia.rows(
@@ -274,7 +279,7 @@ def moves_data(call):
 
 
 def cut_short(osmia, proxy, statement, count, kills):
-    """Lets `count` moves through, the last without its reply. Says whether the statement got that far."""
+    """Lets `count` moves through, the last without its reply. False if there are fewer."""
     seen, lock = itertools.count(1), threading.Lock()
     is_cut = threading.Event()
 
@@ -331,7 +336,10 @@ def test_passing_failures_are_retried(osmia, place, proxy):
         )
 
     proxy.handle_call = fail_once
-    script = f"CREATE TABLE t LOCATION '{place.url}/t' AS SELECT 1; INSERT OVERWRITE TABLE t SELECT 2; SELECT * FROM t"
+    script = (
+        f"CREATE TABLE t LOCATION '{place.url}/t' AS SELECT 1; "
+        "INSERT OVERWRITE TABLE t SELECT 2; SELECT * FROM t"
+    )
     assert osmia.rows(script) == ["2"]
     assert place.files() == {"t/000000_0": b"2\n"}
 
@@ -343,7 +351,8 @@ def test_s3_pages_schemes_and_keys(osmia):
     s3("PUT", f"{place.path}/t/p_%24folder%24")
     for number, scheme in enumerate(["s3a", "s3n"]):
         assert osmia.rows(
-            f"CREATE EXTERNAL TABLE t{number} (n int) LOCATION '{scheme}{place.url[2:]}/t/'; SELECT sum(n) FROM t{number}"
+            f"CREATE EXTERNAL TABLE t{number} (n int) LOCATION "
+            f"'{scheme}{place.url[2:]}/t/'; SELECT sum(n) FROM t{number}"
         ) == ["1100"]
     wrong = {"AWS_SECRET_ACCESS_KEY": "not-that"}
     assert "SignatureDoesNotMatch" in osmia.error("SELECT * FROM t0", env=wrong)
@@ -369,9 +378,11 @@ def test_dynamodb_is_backed_up_to_s3_and_restored(osmia):
     source, copy = dynamo_create("k:N", items), dynamo_create("k:N")
     whole = "item map<string,string>"
     osmia.rows(f"""{dynamo_ddl("t", whole, source)} {dynamo_ddl("copy", whole, copy)}
-        CREATE EXTERNAL TABLE backup ({whole}) ROW FORMAT SERDE 'org.apache.hadoop.hive.dynamodb.DynamoDBExportSerDe'
+        CREATE EXTERNAL TABLE backup ({whole})
+        ROW FORMAT SERDE 'org.apache.hadoop.hive.dynamodb.DynamoDBExportSerDe'
         LOCATION '{Place("s3", osmia).url}'; SET hive.exec.compress.output=true;
-        INSERT OVERWRITE TABLE backup SELECT * FROM t; INSERT OVERWRITE TABLE copy SELECT * FROM backup""")
+        INSERT OVERWRITE TABLE backup SELECT * FROM t; INSERT OVERWRITE TABLE copy SELECT *
+        FROM backup""")
     assert dynamo_items(copy) == dynamo_items(source)
 
 
@@ -403,8 +414,10 @@ def test_hadoop_settings_and_failover(osmia):
         osmia.write("conf/hdfs-site.xml", site({"dfs.ha.namenodes.pair": "a, b, c", **addresses}))
         osmia.write("conf/core-site.xml", site({"fs.defaultFS": "hdfs://pair"}))
         osmia.environment["HADOOP_CONF_DIR"] = str(osmia.folder / "conf")
-        assert osmia.rows(f"""INSERT OVERWRITE DIRECTORY '{path}' SELECT 1; INSERT OVERWRITE LOCAL DIRECTORY 'here' SELECT 2;
-            CREATE EXTERNAL TABLE t (n int) LOCATION 'hdfs://{path}'; SELECT n, input__file__name FROM t;
+        assert osmia.rows(f"""INSERT OVERWRITE DIRECTORY '{path}' SELECT 1;
+            INSERT OVERWRITE LOCAL DIRECTORY 'here' SELECT 2;
+            CREATE EXTERNAL TABLE t (n int) LOCATION 'hdfs://{path}'; SELECT n, input__file__name
+            FROM t;
             dfs -chmod 700 {path}; dfs -ls -C {path}/0*""") == [
             f"1\thdfs://pair{path}/000000_0",
             f"{path}/000000_0",
@@ -428,7 +441,10 @@ def test_kerberos(osmia):
     subprocess.run(
         ["kinit", "-kt", f"{settings}/user.keytab", "user"], env=osmia.environment, check=True
     )
-    script = f"CREATE TABLE t LOCATION '{url}' AS SELECT n, repeat('x', 600) FROM {numbers(10000)}; SELECT sum(n) FROM t"
+    script = (
+        f"CREATE TABLE t LOCATION '{url}' AS SELECT n, repeat('x', 600) "
+        f"FROM {numbers(10000)}; SELECT sum(n) FROM t"
+    )
     assert osmia.rows(script) == ["49995000"]
     (line,) = osmia.rows(f"dfs -ls -d {url.split('9880')[1]}", env={"HADOOP_CONF_DIR": settings})
     assert line.split()[2] == "user"

@@ -1,6 +1,7 @@
 """Hive's metastore as the catalog, with Hive on the other side."""
 
 import contextlib
+import select
 import socket
 import socketserver
 import subprocess
@@ -8,7 +9,7 @@ import threading
 
 import pytest
 from conftest import Osmia, testbed
-from stores import HBASE, answers, new_name
+from stores import HBASE, answers, new_name, serve_tls
 
 URIS = {"hive": "thrift://127.0.0.1:9083", "hive3": "thrift://127.0.0.1:9084"}
 HIVES = [
@@ -45,11 +46,13 @@ def test_what_either_side_makes_works_from_the_other(osmia, hive, database):
     in_hive(
         hive,
         f"""CREATE DATABASE {database} COMMENT 'by Hive'; USE {database};
-        CREATE TABLE h (n int COMMENT 'note', s struct<One:string,two:varchar(3)>) PARTITIONED BY (p string) SKEWED BY (n) ON (1);
+        CREATE TABLE h (n int COMMENT 'note', s struct<One:string,two:varchar(3)>) PARTITIONED BY
+        (p string) SKEWED BY (n) ON (1);
         LOAD DATA LOCAL INPATH '{rows}' INTO TABLE h PARTITION (p = 'a/b:é');
         CREATE VIEW hv (number, first) AS SELECT n + 1, s.one FROM h WHERE n > 1;
         CREATE VIEW hw AS SELECT * FROM hv JOIN h ON number = n + 1;
-        CREATE TABLE counted (n int); CREATE TABLE parts (n int) PARTITIONED BY (p int);
+        CREATE TABLE counted (n int NOT NULL, d int DEFAULT 5, c int CHECK (c < 9));
+        CREATE TABLE parts (n int) PARTITIONED BY (p int);
         ALTER TABLE parts ADD PARTITION (p = 1);
         CREATE FUNCTION shout AS 'org.apache.hadoop.hive.ql.udf.generic.GenericUDFUpper'""",
     )
@@ -65,16 +68,22 @@ def test_what_either_side_makes_works_from_the_other(osmia, hive, database):
         ["3\ta/b:é"],
     ]
     assert f"{database}.shout" in osmia.rows("SHOW FUNCTIONS")
-    osmia.rows(f"""{use} INSERT INTO counted VALUES (1), (2); INSERT INTO parts VALUES (5, 1), (6, 2), (7, 3);
+    osmia.rows(f"""{use} INSERT INTO counted (n) VALUES (1), (2);
+        INSERT INTO parts VALUES (5, 1), (6, 2), (7, 3);
         ALTER TABLE parts DROP PARTITION (p = 3); ALTER TABLE h ADD COLUMNS (later date) CASCADE;
-        ALTER TABLE h SET TBLPROPERTIES ('colour' = 'blue'); ALTER DATABASE {database} SET DBPROPERTIES ('a' = 'b');
-        CREATE TABLE made PARTITIONED BY (p) STORED AS ORC AS SELECT n, map('k', 1.5) AS m, p FROM h;
-        ALTER TABLE made RENAME TO o; CREATE VIEW ov (twice) AS WITH c AS (SELECT n FROM o) SELECT n * 2 FROM c;
-        CREATE VIEW ow AS SELECT * FROM ov; CREATE TABLE gone AS SELECT 1; DROP TABLE gone; DROP VIEW hw; DROP FUNCTION shout""")
+        ALTER TABLE h SET TBLPROPERTIES ('colour' = 'blue');
+        ALTER DATABASE {database} SET DBPROPERTIES ('a' = 'b');
+        CREATE TABLE made PARTITIONED BY (p) STORED AS ORC AS SELECT n, map('k', 1.5) AS m, p
+        FROM h;
+        ALTER TABLE made RENAME TO o; CREATE VIEW ov (twice) AS WITH c AS (SELECT n FROM o)
+        SELECT n * 2 FROM c;
+        CREATE VIEW ow AS SELECT * FROM ov; CREATE TABLE gone AS SELECT 1; DROP TABLE gone;
+        DROP VIEW hw; DROP FUNCTION shout""")
     found = in_hive(
         hive,
         f"""SELECT * FROM {database}.ow; {use} SELECT * FROM o; SELECT count(*) FROM counted;
-        SELECT count(*) FROM parts WHERE p = 1; SHOW PARTITIONS parts; SELECT n, later FROM h; SHOW TABLES; SHOW CREATE TABLE h""",
+        SELECT count(*) FROM parts WHERE p = 1; SHOW PARTITIONS parts; SELECT n, later FROM h;
+        SHOW TABLES; SHOW CREATE TABLE h""",
     )
     assert found[:17] == [
         "2",
@@ -99,8 +108,12 @@ def test_what_either_side_makes_works_from_the_other(osmia, hive, database):
         part in "".join(found[17:]) for part in ("SKEWED BY", "'colour'='blue'", "COMMENT 'note'")
     )
     assert osmia.rows(
-        f"{use} SELECT sum(twice) FROM ow; SELECT DISTINCT input__file__name LIKE '%.db/o/p=%' FROM o"
+        f"{use} SELECT sum(twice) FROM ow; SELECT DISTINCT "
+        "input__file__name LIKE '%.db/o/p=%' FROM o"
     ) == ["6", "true"]
+    assert osmia.rows(f"{use} SELECT sum(d) FROM counted") == ["10"]
+    for value in ("NULL, 1, 1", "1, 1, 9"):
+        assert "breaks the constraint" in osmia.error(f"{use} INSERT INTO counted VALUES ({value})")
     assert "cannot make the transactional table" in osmia.error(
         f"{use} CREATE TABLE acid (n int) STORED AS ORC TBLPROPERTIES ('transactional' = 'true')"
     )
@@ -114,14 +127,18 @@ def test_hbase_tables_and_transactional_tables(osmia, database):
         f"(k string, v int) {HBASE} WITH SERDEPROPERTIES ('hbase.columns.mapping' = ':key,d:v')"
     )
     osmia.rows(
-        f"CREATE DATABASE {database}; CREATE EXTERNAL TABLE {database}.o {layout} TBLPROPERTIES ('hbase.table.name' = '{database}'); INSERT INTO {database}.o VALUES ('a', 1)"
+        f"CREATE DATABASE {database}; CREATE EXTERNAL TABLE {database}.o {layout} "
+        f"TBLPROPERTIES ('hbase.table.name' = '{database}'); "
+        f"INSERT INTO {database}.o VALUES ('a', 1)"
     )
     assert in_hive(
         "hive3",
         f"""USE {database}; SELECT * FROM o;
         CREATE EXTERNAL TABLE h {layout} TBLPROPERTIES ('hbase.table.name' = '{database}');
-        SET hive.support.concurrency=true; SET hive.txn.manager=org.apache.hadoop.hive.ql.lockmgr.DbTxnManager;
-        CREATE TABLE acid (n int) STORED AS ORC TBLPROPERTIES ('transactional' = 'true', 'transactional_properties' = 'insert_only')""",
+        SET hive.support.concurrency=true; SET
+        hive.txn.manager=org.apache.hadoop.hive.ql.lockmgr.DbTxnManager;
+        CREATE TABLE acid (n int) STORED AS ORC
+        TBLPROPERTIES ('transactional' = 'true', 'transactional_properties' = 'insert_only')""",
     ) == ["a\t1"]
     assert osmia.rows(
         f"USE {database}; INSERT INTO h VALUES ('b', 2); SELECT * FROM h; DESCRIBE acid"
@@ -139,16 +156,16 @@ def test_hbase_tables_and_transactional_tables(osmia, database):
 class Relay(socketserver.BaseRequestHandler):
     def handle(self):
         with socket.create_connection(("127.0.0.1", 9084)) as server, contextlib.suppress(OSError):
-            threading.Thread(target=self.pass_replies, args=[server], daemon=True).start()
-            while request := self.request.recv(1 << 20):
-                self.server.before_request(request)
-                server.sendall(request)
-
-    def pass_replies(self, server):
-        with contextlib.suppress(OSError):
-            while reply := server.recv(1 << 20):
-                self.server.replies.append(reply)
-                self.request.sendall(reply)
+            while True:
+                source = select.select([self.request, server], [], [])[0][0]
+                if not (data := source.recv(1 << 20)):
+                    return
+                if source is server:
+                    self.server.replies.append(data)
+                    self.request.sendall(data)
+                else:
+                    self.server.before_request(data)
+                    server.sendall(data)
 
 
 @pytest.fixture
@@ -161,7 +178,8 @@ def proxy(osmia):
         dead.bind(("127.0.0.1", 0))
         configure(
             osmia,
-            f"thrift://127.0.0.1:{dead.getsockname()[1]}, thrift://127.0.0.1:{server.server_address[1]}",
+            f"thrift://127.0.0.1:{dead.getsockname()[1]}, "
+            f"thrift://127.0.0.1:{server.server_address[1]}",
         )
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
@@ -173,7 +191,8 @@ def test_a_query_fetches_only_the_partitions_that_it_needs(osmia, proxy, databas
     for number in range(400):
         osmia.write(f"t/p={number}/rows", f"{number}\n")
     osmia.rows(
-        f"CREATE EXTERNAL TABLE {database} (n int) PARTITIONED BY (p int) LOCATION 't'; MSCK REPAIR TABLE {database}"
+        f"CREATE EXTERNAL TABLE {database} (n int) PARTITIONED BY (p int) "
+        f"LOCATION 't'; MSCK REPAIR TABLE {database}"
     )
     proxy.replies.clear()
     assert osmia.rows(f"SELECT sum(n) FROM {database} WHERE p % 100 = 7") == ["628"]
@@ -184,7 +203,8 @@ def test_a_query_fetches_only_the_partitions_that_it_needs(osmia, proxy, databas
 @pytest.mark.needs("metastore")
 def test_a_write_holds_the_lock_and_a_killed_one_is_undone(osmia, proxy, database, tmp_path):
     osmia.rows(
-        f"CREATE TABLE {database} (n int) PARTITIONED BY (p int); INSERT INTO {database} VALUES (1, 1)"
+        f"CREATE TABLE {database} (n int) PARTITIONED BY (p int); "
+        f"INSERT INTO {database} VALUES (1, 1)"
     )
     elsewhere = Osmia(tmp_path / "elsewhere")
     configure(elsewhere, URIS["hive3"])
@@ -236,5 +256,16 @@ def test_kerberos(osmia, database):
     )
     columns = ", ".join(f"c{number} int COMMENT '{'x' * 200}'" for number in range(400))
     for protection in ("authentication", "privacy"):
-        script = f"SET hadoop.rpc.protection={protection}; CREATE TABLE {database} ({columns}); DESCRIBE {database}; DROP TABLE {database}"
+        script = (
+            f"SET hadoop.rpc.protection={protection}; CREATE TABLE {database} ({columns}); "
+            f"DESCRIBE {database}; DROP TABLE {database}"
+        )
         assert len(osmia.rows(script)) == 400
+
+
+@pytest.mark.needs("metastore")
+def test_tls(osmia, proxy):
+    trust = f"SET osmia.metastore.ca.file={serve_tls(proxy, osmia.folder)};"
+    script = "SET hive.metastore.use.SSL=true; SHOW DATABASES LIKE 'default'"
+    assert "is not trusted" in osmia.error(script)
+    assert osmia.rows(trust + script) == ["default"]

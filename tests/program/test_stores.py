@@ -19,7 +19,8 @@ VALUES = """
         timestamp '1900-01-01 00:00:00.001', array(1), map('', 0L), named_struct('a', 0, 'b', ''),
         array(named_struct('a', array('x'), 'b', map(1, 0.5D)))
     UNION ALL SELECT 'most é', true, 127Y, 32767S, 2147483647, 9223372036854775807L, 3.4E38, 0.1D,
-        0.0000000001BD, 'it\\'s "中文" \\\\ 😀', 'abcde', 'wxyz', unhex('FF00FE'), date '9999-12-31',
+        0.0000000001BD, 'it\\'s "中文" \\\\ 😀', 'abcde', 'wxyz', unhex('FF00FE'),
+        date '9999-12-31',
         timestamp '2038-01-19 03:14:08.123', array(3, 1, 1), map('a', -1L),
         named_struct('a', 1, 'b', cast(NULL AS string)),
         array(named_struct('a', array('y', 'z'), 'b', map(2, 1.0D)))"""

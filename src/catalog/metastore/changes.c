@@ -50,6 +50,9 @@ static bool create(Visit *visit, EntryKind kind, ThriftValue stored) {
                                           [ENTRY_TABLE] = "create_table",
                                           [ENTRY_PARTITION] = "add_partition",
                                           [ENTRY_FUNCTION] = "create_function"};
+    // Properties that were copied from another table say nothing of this one's rows.
+    if (kind == ENTRY_TABLE)
+        entry_forget_statistics(kind, &stored, visit->arena);
     return CALL(visit, methods[kind], 0, thrift_with_id(1, stored));
 }
 

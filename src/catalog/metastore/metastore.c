@@ -161,10 +161,11 @@ static bool load_some(Visit *visit, const Table *table, PartitionList partitions
         if (partition)
             partition->storage = storage;
     }
-    for (size_t i = 0; i < partitions.count; i++)
-        if (!partitions.items[i].storage.location)
-            return error_set(visit->error, "%s was dropped while the statement ran",
-                             entry_describe(arena, partition_key(table, names.items[i])));
+    FOR_EACH (partition, partitions)
+        if (!partition->storage.location)
+            return error_set(
+                visit->error, "partition %s of table \"%s\" was dropped while the statement ran",
+                partition_name(arena, &table->partition_columns, partition->values), table->name);
     return true;
 }
 
@@ -247,12 +248,13 @@ static void disconnect(void *client) {
 
 Catalog *metastore_catalog_open(const MetastoreOptions *options, Catalog *local,
                                 const char *agent_prefix, Arena *arena) {
-    Metastore *metastore = ARENA_MAKE(
-        arena, Metastore,
-        {find, list_databases, list_tables, list_functions, list_partitions, list_occupants,
-         metastore_apply, try_lock, load_partitions, metastore_lock_entries,
-         metastore_unlock_entries, metastore_prepare, metastore_rename_table, .is_shared = true},
-        local, .client.options = options);
+    Metastore *metastore =
+        ARENA_MAKE(arena, Metastore,
+                   {find, list_databases, list_tables, list_functions, list_partitions,
+                    list_occupants, metastore_apply, try_lock, load_partitions,
+                    metastore_list_constraints, metastore_lock_entries, metastore_unlock_entries,
+                    metastore_prepare, metastore_rename_table, .is_shared = true},
+                   local, .client.options = options);
     arena_on_release(arena, disconnect, &metastore->client);
     metastore->lease = lease_create(metastore, agent_prefix, arena);
     return &metastore->methods;

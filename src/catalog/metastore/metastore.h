@@ -34,6 +34,10 @@ MUST_CHECK bool visit_call(Visit *visit, MetastoreCall call);
 MUST_CHECK bool visit_fetch(Visit *visit, EntryKey key);
 MUST_CHECK bool visit_fetch_partitions(Visit *visit, EntryKey table, TextList names);
 
+// In constraints.c.
+bool metastore_list_constraints(Catalog *catalog, const Table *table, Arena *arena,
+                                Properties *constraints, Error *error);
+
 // In changes.c.
 bool metastore_prepare(Catalog *catalog, CatalogChangeList changes, EntryKeyList rewritten,
                        Error *error);

@@ -1,25 +1,10 @@
 #include "clients/cql/connection.h"
 
-#include "base/library.h"
+#include "codec/libraries.h"
 
 #include <errno.h>
-#include <lz4.h>
 #include <poll.h>
 #include <sys/socket.h>
-
-#define LZ4_FUNCTIONS(X) X(LZ4_compress_default) X(LZ4_decompress_safe)
-
-static struct {
-    LZ4_FUNCTIONS(LIBRARY_POINTER)
-} lz4;
-
-static Library library = {
-    .file = "liblz4.so.1",
-    .purpose = "compresses with LZ4",
-    .hint = "install liblz4-1.",
-    .names = (const char *[]){LZ4_FUNCTIONS(LIBRARY_NAME) NULL},
-    .pointers = &lz4,
-};
 
 enum {
     VERSION = 4,
@@ -40,7 +25,8 @@ static Bytes compress_body(CqlConnection *connection, Bytes body) {
     packed->length = 0;
     wire_write_big_endian(packed, body.length, 4);
     char *block = buffer_reserve(packed, (size_t)room);
-    packed->length += (size_t)lz4.LZ4_compress_default(body.data, block, (int)body.length, room);
+    packed->length +=
+        (size_t)codec_functions.lz4.LZ4_compress_default(body.data, block, (int)body.length, room);
     return buffer_bytes(packed);
 }
 
@@ -112,7 +98,8 @@ static WireReader decompress_body(CqlConnection *connection, WireReader body) {
         return (WireReader){.failed = true};
     connection->scratch->length = 0;
     char *plain = buffer_reserve(connection->scratch, length);
-    int made = lz4.LZ4_decompress_safe(block.data, plain, (int)block.length, (int)length);
+    int made =
+        codec_functions.lz4.LZ4_decompress_safe(block.data, plain, (int)block.length, (int)length);
     return (WireReader){.bytes = {plain, length}, .failed = made != (int)length};
 }
 
@@ -215,7 +202,8 @@ static bool start_up(Handshake *shake) {
     wire_write_big_endian(shake->request, count / 2, 2);
     for (size_t i = 0; i < count; i++)
         cql_write_string(shake->request, bytes_of(words[i]));
-    if ((compresses && !library_load(&library, shake->error)) || !queue_request(shake, CQL_STARTUP))
+    if ((compresses && !library_load(&lz4_library, shake->error)) ||
+        !queue_request(shake, CQL_STARTUP))
         return false;
     shake->connection->compresses = compresses;
     return await_reply(shake);

@@ -204,7 +204,9 @@ static bool format_uuid(Bytes value, Buffer *text) {
 
 static bool parse_uuid(const char *text, Buffer *value) {
     for (size_t i = 0; i < UUID_BYTES; i++, text += 2) {
-        if ((follows_dash(i) && *text++ != '-') || !isxdigit((uint8_t)text[0]) ||
+        bool has_dash = *text == '-';
+        text += has_dash;
+        if (has_dash != follows_dash(i) || !isxdigit((uint8_t)text[0]) ||
             !isxdigit((uint8_t)text[1]))
             return false;
         buffer_append_byte(value, (char)strtol((char[]){text[0], text[1], '\0'}, NULL, 16));

@@ -61,7 +61,8 @@ static void append_as_json(Buffer *json, Bytes line) {
 // An item has a key, which is never a map, so one that seems to have only a map is a wrapper.
 static const JsonNode *item_in(const JsonNode *line) {
     const JsonNode *inner = json_child_count(line) == 1 ? json_member(line, "Item") : NULL;
-    const JsonNode *item = json_child_count(inner) && inner[1].kind == JSON_OBJECT ? inner : line;
+    const JsonNode *item =
+        inner && json_child_count(inner) && inner[1].kind == JSON_OBJECT ? inner : line;
     if (!item || item->kind != JSON_OBJECT)
         return NULL;
     FOR_EACH_JSON_CHILD (attribute, item)

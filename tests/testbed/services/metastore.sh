@@ -9,7 +9,7 @@ source "$HERE/kerberos.sh"
 installed() { "$HERE/testbed" install hive3; }
 
 start() {
-  configure
+  configure hive.support.concurrency=true
   site_xml hadoop.security.authentication=kerberos >"$RUN/conf/core-site.xml"
   make_realm 18889 hive >>"$RUN/log" 2>&1
   spawn krb5kdc -n
