@@ -44,6 +44,23 @@ OSMIA_API const char *osmia_database(const OsmiaConnection *connection);
 // The text with its ${...} replaced, or NULL on an error. It ends the current statement.
 OSMIA_API const char *osmia_substitute(OsmiaConnection *connection, OsmiaText text);
 
+typedef struct OsmiaRights {
+    bool reads_only;
+    // A guest is someone other than the process's own user. Its statements cannot see the secrets
+    // among the settings so far, or reach outside the warehouse but for what follows.
+    bool is_guest;
+    bool may_run_code; // scripts, jars and plug-ins, which can then do all that the process can
+    bool may_read_environment;
+    const char *const *folders;   // NULL, or a list that ends with NULL
+    const char *const *addresses; // likewise; each is a pattern for "host:port", such as "*.lan:*"
+} OsmiaRights;
+
+// Holds for the rest of the connection.
+OSMIA_API void osmia_restrict(OsmiaConnection *connection, const OsmiaRights *rights);
+// Makes the connection only compile its statements and try their connections. Queries give no rows,
+// and changes to the catalog are seen by this connection alone. Call it before any statement.
+OSMIA_API void osmia_rehearse(OsmiaConnection *connection);
+
 // Statements. What these return is valid until the statement ends, unless they say otherwise.
 
 // Ends the current statement and runs this one. If it has no columns, it is done and committed when
@@ -54,6 +71,16 @@ OSMIA_API void osmia_finish(OsmiaConnection *connection);
 // Makes the statement that is running fail soon. Tables stay as they were, unless it has already
 // begun to commit. Any thread may call it, but not a signal handler.
 OSMIA_API void osmia_cancel(OsmiaConnection *connection);
+
+typedef struct OsmiaProgress {
+    bool changes_data; // then it has no columns
+    size_t rows_read;
+    size_t bytes_read;
+    double fraction_read; // from 0 to 1
+} OsmiaProgress;
+
+// How far the statement has come. Any thread may call it.
+OSMIA_API OsmiaProgress osmia_progress(const OsmiaConnection *connection);
 
 typedef struct OsmiaColumn {
     const char *name;
@@ -68,23 +95,33 @@ OSMIA_API OsmiaColumn osmia_column(OsmiaConnection *connection, size_t index);
 // break after each. They are valid until the next call. An empty text is the end.
 OSMIA_API bool osmia_fetch_text(OsmiaConnection *connection, OsmiaText *rows);
 
-// These two are from Arrow's C data interface, whose header or any Arrow library declares them.
+// These are from Arrow's C data interface, whose header or any Arrow library declares them.
 struct ArrowSchema;
 struct ArrowArray;
+struct ArrowArrayStream;
 
-// Microseconds span Hive's years, and nanoseconds only 1678 to 2261. Fetching a timestamp that the
-// unit cannot hold exactly is an error.
-typedef enum OsmiaTimeUnit {
+typedef enum OsmiaArrowForm {
+    // Arrow's own types. Microseconds span Hive's years, and nanoseconds only 1678 to 2261. Fetching
+    // a timestamp that the unit cannot hold exactly is an error.
     OSMIA_MICROSECONDS,
-    OSMIA_NANOSECONDS
-} OsmiaTimeUnit;
+    OSMIA_NANOSECONDS,
+    // As HiveServer2 sends them: booleans, integers, DOUBLE and BINARY as they are, FLOAT as the
+    // DOUBLE that it prints as, and the rest as strings.
+    OSMIA_NUMBERS_AND_STRINGS,
+    // Each value that is not NULL as the bytes that Hive prints for it.
+    OSMIA_PRINTED,
+} OsmiaArrowForm;
 
 // Both give a struct with a child for each column. The caller releases it, and it may outlive the
 // connection. An array whose `release` is NULL is the end. A result is fetched in one form only.
-OSMIA_API void osmia_arrow_schema(const OsmiaConnection *connection, OsmiaTimeUnit unit,
+OSMIA_API void osmia_arrow_schema(const OsmiaConnection *connection, OsmiaArrowForm form,
                                   struct ArrowSchema *schema);
-OSMIA_API bool osmia_fetch_arrow(OsmiaConnection *connection, OsmiaTimeUnit unit,
+OSMIA_API bool osmia_fetch_arrow(OsmiaConnection *connection, OsmiaArrowForm form,
                                  struct ArrowArray *rows);
+
+// Makes a temporary table that reads the stream's arrays in place, or replaces one that was made so.
+// It reads the stream to its end, and releases it. It ends the current statement.
+OSMIA_API bool osmia_add_table(OsmiaConnection *connection, const char *name, struct ArrowArrayStream *rows);
 
 // How many rows have been fetched; as text, how many lines.
 OSMIA_API size_t osmia_row_count(const OsmiaConnection *connection);

@@ -40,6 +40,15 @@ typedef struct Resources {
 // Below the scratch folder. Once a file has been added, users' code runs there.
 #define RESOURCE_FOLDER_NAME "resources"
 
+// How far a statement has come. Any thread may read it or add to it.
+typedef struct Progress {
+    atomic_bool changes_data;
+    atomic_size_t planned_splits;
+    atomic_size_t read_splits;
+    atomic_size_t read_rows;
+    atomic_size_t read_bytes;
+} Progress;
+
 // What a statement can ask of its connection.
 typedef struct Services {
     void *owner;
@@ -55,7 +64,8 @@ typedef struct Context {
     Services services;
  Resources *resources;
  Notices *notices;
-    Policy policy;
+ Progress *progress;
+ Policy policy;
     Moment moment;
     const atomic_bool *cancelled;
     size_t thread_count;

@@ -6,12 +6,12 @@
 #include <openssl/ssl.h>
 
 #define SSL_FUNCTIONS(X)                                                                           \
-    X(TLS_client_method)                                                                           \
+    X(TLS_client_method) X(TLS_server_method) X(SSL_set_accept_state) X(SSL_set_connect_state)                                                                           \
     X(SSL_CTX_new) X(SSL_CTX_free) X(SSL_CTX_ctrl) X(SSL_CTX_set_verify)                           \
         X(SSL_CTX_set_default_verify_paths) X(SSL_CTX_load_verify_file)                            \
             X(SSL_CTX_use_certificate_chain_file) X(SSL_CTX_use_PrivateKey_file)                   \
                 X(SSL_CTX_set_default_passwd_cb_userdata) X(SSL_new) X(SSL_free) X(SSL_ctrl)       \
-                    X(SSL_set1_host) X(SSL_set_bio) X(SSL_connect) X(SSL_read_ex) X(SSL_write_ex)  \
+                    X(SSL_set1_host) X(SSL_set_bio) X(SSL_do_handshake) X(SSL_read_ex) X(SSL_write_ex)  \
                         X(SSL_get_error) X(SSL_get_verify_result) X(X509_verify_cert_error_string) \
                             X(BIO_new) X(BIO_s_mem) X(BIO_read_ex) X(BIO_write_ex)                 \
                                 X(ERR_get_error) X(ERR_clear_error) X(ERR_reason_error_string)
@@ -75,6 +75,12 @@ static bool load_files(SSL_CTX *settings, const TlsOptions *options, Error *erro
            error_set(error, "cannot read the private key in %s: %s", key, last_reason());
 }
 
+static void attach_buffers(Tls *tls) {
+    tls->incoming = ssl.BIO_new(ssl.BIO_s_mem());
+    tls->outgoing = ssl.BIO_new(ssl.BIO_s_mem());
+    ssl.SSL_set_bio(tls->session, tls->incoming, tls->outgoing);
+}
+
 static bool configure(Tls *tls, const TlsOptions *options, Error *error) {
     const char *name = options->server_name ? options->server_name : tls->address.host;
     tls->settings = ssl.SSL_CTX_new(ssl.TLS_client_method());
@@ -90,9 +96,8 @@ static bool configure(Tls *tls, const TlsOptions *options, Error *error) {
     if (name[strspn(name, "0123456789.")] && !strchr(name, ':'))
         ssl.SSL_ctrl(tls->session, SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name,
                      (void *)name);
-    tls->incoming = ssl.BIO_new(ssl.BIO_s_mem());
-    tls->outgoing = ssl.BIO_new(ssl.BIO_s_mem());
-    ssl.SSL_set_bio(tls->session, tls->incoming, tls->outgoing);
+    ssl.SSL_set_connect_state(tls->session);
+    attach_buffers(tls);
     return true;
 }
 
@@ -116,7 +121,7 @@ static bool refuse_handshake(const Tls *tls, bool *is_distrusted, Error *error) 
 static bool shake_hands(Tls *tls, Socket *socket, Deadline deadline, Buffer *bytes,
                         bool *is_distrusted, Error *error) {
     while (true) {
-        int outcome = ssl.SSL_connect(tls->session);
+        int outcome = ssl.SSL_do_handshake(tls->session);
         if (outcome != 1 && ssl.SSL_get_error(tls->session, outcome) != SSL_ERROR_WANT_READ)
             return refuse_handshake(tls, is_distrusted, error);
         bytes->length = 0;
@@ -146,6 +151,24 @@ Tls *tls_start(Socket *socket, const TlsOptions *options, Deadline deadline, boo
     *is_distrusted = false;
     return shake_hands(tls, socket, deadline, buffer_create(arena), is_distrusted, error) ? tls
                                                                                           : NULL;
+}
+
+Tls *tls_identity(const char *certificate_file, const char *key_file, Arena *arena, Error *error) {
+    if (!library_load(&library, error))
+        return NULL;
+    Tls *tls = ARENA_MAKE(arena, Tls, .settings = ssl.SSL_CTX_new(ssl.TLS_server_method()));
+    arena_on_release(arena, release, tls);
+    ssl.SSL_CTX_ctrl(tls->settings, SSL_CTRL_SET_MIN_PROTO_VERSION, TLS1_2_VERSION, NULL);
+    TlsOptions options = {.authorities_file = certificate_file, .certificate_file = certificate_file, .key_file = key_file};
+    return load_files(tls->settings, &options, error) ? tls : NULL;
+}
+
+Tls *tls_accept(const Tls *identity, Socket *socket, Deadline deadline, Arena *arena, Error *error) {
+    Tls *tls = ARENA_MAKE(arena, Tls, .session = ssl.SSL_new(identity->settings), .address = socket->address);
+    arena_on_release(arena, release, tls);
+    ssl.SSL_set_accept_state(tls->session);
+    attach_buffers(tls);
+    return shake_hands(tls, socket, deadline, buffer_create(arena), &(bool){false}, error) ? tls : NULL;
 }
 
 bool tls_encrypt(Tls *tls, Bytes plain, Buffer *encrypted, Error *error) {

@@ -13,6 +13,7 @@ typedef struct ScanSource {
     Source base;
     const Scan *scan;
     const ReaderMethods *methods;
+ atomic_size_t counted_bytes; // of the scan's traffic, in the statement's progress
 } ScanSource;
 
 typedef struct ScanReader {
@@ -37,9 +38,25 @@ static bool start_scan_split(void *self, size_t *split, Error *error) {
            source->methods->start_split(reader->reader, source->scan->splits.items[*split], error);
 }
 
+static void add_progress(ScanSource *source, size_t row_count) {
+    const Scan *scan = source->scan;
+    Progress *progress = scan->context->progress;
+    size_t received_bytes = scan->traffic->bytes;
+    progress->read_rows += row_count;
+    if (received_bytes)
+        progress->read_bytes += received_bytes - atomic_exchange(&source->counted_bytes, received_bytes);
+    if (row_count)
+        return;
+    progress->read_splits++;
+    progress->read_bytes += received_bytes ? 0 : scan->stored_bytes / scan->splits.count;
+}
+
 static bool next_scan_batch(void *self, size_t *row_count, Error *error) {
     const ScanReader *reader = self;
-    return reader->source->methods->next_batch(reader->reader, row_count, error);
+    if (!reader->source->methods->next_batch(reader->reader, row_count, error))
+        return false;
+    add_progress(reader->source, *row_count);
+    return true;
 }
 
 static const Column *read_scan_column(void *self, size_t place, Selection rows, Arena *arena,
@@ -51,6 +68,7 @@ static const Column *read_scan_column(void *self, size_t place, Selection rows, 
 
 Source *source_of_scan(Arena *arena, const Plan *scan) {
     size_t split_count = scan->scan->splits.count;
+ scan->scan->context->progress->planned_splits += split_count;
     ScanSource *source = ARENA_MAKE(arena, ScanSource,
                                     {.columns = scan->defines,
                                      .most_threads = split_count,
@@ -59,7 +77,7 @@ Source *source_of_scan(Arena *arena, const Plan *scan) {
                                      .start_split = start_scan_split,
                                      .next_batch = next_scan_batch,
                                      .read_column = read_scan_column},
-                                    scan->scan, scan->handler->reader);
+                                    scan->scan, scan->handler->reader, 0);
     return &source->base;
 }
 

@@ -2,6 +2,7 @@
 #include "parse/lexer.h"
 #include "session/dfs/dfs.h"
 #include "session/resources.h"
+#include "session/rights.h"
 #include "session/secrets.h"
 #include "session/settings.h"
 
@@ -82,7 +83,9 @@ static bool run_set(Run *run, const char *argument) {
     }
     if (strpbrk(argument, " \t\n"))
         return error_set(run->error, "expected SET name=value or SET name");
-    result_begin(run, "set");
+    if (!property_is_secret(argument) && !rights_allow_variable(run, argument))
+ return false;
+ result_begin(run, "set");
     if (!*argument || text_equal(argument, "-v"))
         show_all(run, *argument);
     else

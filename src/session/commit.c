@@ -171,6 +171,10 @@ static bool bring_to_volume(Commit *commit, Publication *publication) {
 
 bool commit_publish(Commit *commit, Publication publication) {
     Run *run = commit->run;
+    if (!context_allows(&run->context, ACCESS_WRITE_PATH, publication.target, run->error))
+        return false;
+    if (run->session->is_rehearsal)
+        return true;
     publication.target = fs_resolve(publication.target, run->arena);
     Publication *earlier = map_get(&commit->publication_by_target, bytes_of(publication.target));
     if (earlier) {
@@ -229,8 +233,20 @@ static bool plan_publication(Commit *commit, const Publication *publication) {
            move_files(commit, files, &namer) && move_files(commit, publication->taken, &namer);
 }
 
+static bool change_only_catalogs(Commit *commit) {
+    Run *run = commit->run;
+    Catalog *stored = run->session->warehouse->catalog;
+    Catalog *temporary = run->session->warehouse->temporary_catalog;
+    return stored->apply(stored, commit->journal.changes, false, run->error) &&
+           (!temporary || temporary->apply(temporary, commit->journal.temporary_changes, false, run->error));
+}
+
 bool commit_finish(Commit *commit) {
     Run *run = commit->run;
+    if (run->session->is_rehearsal)
+        return change_only_catalogs(commit);
+    // The statement's own paths were checked as it named them. What is left is staging and trash.
+    run->is_housekeeping = true;
     FOR_EACH (publication, commit->publications)
         if (!context_continues(&run->context, run->error) ||
             !plan_publication(commit, *publication))

@@ -79,6 +79,13 @@ void osmia_cancel(OsmiaConnection *connection) {
     engine_interrupt(connection->session->engine);
 }
 
+OsmiaProgress osmia_progress(const OsmiaConnection *connection) {
+    const Progress *progress = &connection->session->progress;
+    size_t read = progress->read_splits;
+    return (OsmiaProgress){progress->changes_data, progress->read_rows, progress->read_bytes,
+                           read ? (double)read / (double)max_size(read, progress->planned_splits) : 0};
+}
+
 const char *osmia_notice(OsmiaConnection *connection, size_t index) {
     if (index == 0 || !connection->notices.count)
         connection->notices = notices_list(connection->run->context.notices, connection->arena);

@@ -3,11 +3,13 @@
 
 #include "osmia/osmia.h"
 #include "session/session.h"
+#include "types/zone.h"
 
 // How far the result has been read.
 typedef struct Cursor {
     Execution *execution;
     RowForm form;
+ const Zone *zone; // once it has been needed
     Batch batch;
     size_t batch_row; // the next one to give as text
     size_t row_count;

@@ -1,6 +1,7 @@
 // The public API's results.
 #include "session/connection.h"
 #include "types/arrow.h"
+#include "types/text_parse.h"
 #include "types/text_format.h"
 
 // Pieces that are shorter than this are joined, so that the caller writes few of them.
@@ -99,20 +100,59 @@ bool osmia_fetch_text(OsmiaConnection *connection, OsmiaText *rows) {
     return true;
 }
 
-void osmia_arrow_schema(const OsmiaConnection *connection, OsmiaTimeUnit unit,
-                        struct ArrowSchema *schema) {
-    arrow_export_schema(connection->run->result.fields, unit == OSMIA_NANOSECONDS, schema);
+static const Type *type_in_form(const Type *type, OsmiaArrowForm form) {
+    if (form == OSMIA_PRINTED)
+        return type_of(TYPE_BINARY);
+    if (form != OSMIA_NUMBERS_AND_STRINGS || type->kind == TYPE_BOOLEAN || type->kind == TYPE_BINARY || type_is_integer(type))
+        return type;
+    return type_of(type->layout == LAYOUT_REAL ? TYPE_DOUBLE : TYPE_STRING);
 }
 
-bool osmia_fetch_arrow(OsmiaConnection *connection, OsmiaTimeUnit unit, struct ArrowArray *rows) {
+static const Column *column_in_form(const Column *column, size_t count, OsmiaArrowForm form, const Zone *zone, Arena *arena) {
+    const Type *type = type_in_form(column->type, form);
+    if (type_equal(type, column->type))
+        return column;
+    column = column_flatten(arena, column);
+    if (column->type->layout == LAYOUT_STRING && column->type->kind != TYPE_CHAR)
+        return column_view(arena, column, type, count);
+    Column *converted = column_create(arena, type, count);
+    Buffer *text = buffer_create(arena);
+    column_add_nulls(converted, column);
+    FOR_EACH_VALID_ROW (row, converted) {
+        text->length = 0;
+        (type_is_nested(column->type) ? text_append_json : text_append_value)(text, column, row, zone);
+        if (type->kind != TYPE_DOUBLE)
+            column_set_copy(converted, row, buffer_bytes(text));
+        else if (!text_parse_double(buffer_bytes(text), (double *)converted->values + row))
+            column_set_null(converted, row);
+    }
+    return converted;
+}
+
+void osmia_arrow_schema(const OsmiaConnection *connection, OsmiaArrowForm form, struct ArrowSchema *schema) {
+    FieldList fields = {0};
+    FOR_EACH (field, connection->run->result.fields)
+        LIST_PUSH(connection->arena, fields, {.name = field->name, .type = type_in_form(field->type, form)});
+    arrow_export_schema(fields, form == OSMIA_NANOSECONDS, schema);
+}
+
+bool osmia_fetch_arrow(OsmiaConnection *connection, OsmiaArrowForm form, struct ArrowArray *rows) {
     Cursor *cursor = &connection->cursor;
     *rows = (struct ArrowArray){0};
     if (!next_batch(connection, ROWS_AS_COLUMNS))
         return false;
-    cursor->batch_row = cursor->batch.row_count;
-    cursor->row_count += cursor->batch.row_count;
-    cursor->has_failed =
-        cursor->batch.row_count &&
-        !arrow_export_batch(&cursor->batch, unit == OSMIA_NANOSECONDS, rows, &connection->error);
+    Batch batch = cursor->batch;
+    cursor->batch_row = batch.row_count;
+    cursor->row_count += batch.row_count;
+    if (!batch.row_count)
+        return true;
+    if (!cursor->zone)
+        cursor->zone = zone_find(connection->arena, bytes_of(connection->run->context.moment.zone_name));
+    Arena *arena = arena_create();
+    batch.columns = ARENA_ARRAY(arena, const Column *, batch.column_count);
+    for (size_t i = 0; i < batch.column_count; i++)
+        batch.columns[i] = column_in_form(cursor->batch.columns[i], batch.row_count, form, cursor->zone, arena);
+    cursor->has_failed = !arrow_export_batch(&batch, form == OSMIA_NANOSECONDS, rows, &connection->error);
+    arena_destroy(arena);
     return !cursor->has_failed;
 }

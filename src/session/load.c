@@ -87,7 +87,7 @@ bool run_load(Run *run, const Statement *statement) {
     if (!loading.publication.staged)
         return false;
     FOR_EACH (file, files)
-        if (!load_file(&loading, file, statement->is_local))
+        if (!run->session->is_rehearsal && !load_file(&loading, file, statement->is_local))
             return false;
     if (!commit_begin(commit) ||
         !publish_in_table(commit, table, values, NULL, loading.publication, &(Map){0}))

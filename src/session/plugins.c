@@ -4,6 +4,7 @@
 #include "storage/cassandra/cassandra.h"
 #include "java/java.h"
 #include "osmia/plugin.h"
+#include "storage/arrow/frames.h"
 #include "storage/dynamodb/dynamodb.h"
 #include "storage/files/files.h"
 #include "storage/hbase/hbase.h"
@@ -13,6 +14,7 @@
 static const OsmiaPlugin built_in[] = {
     {OSMIA_PLUGIN_VERSION, "functions", functions_register},
     {OSMIA_PLUGIN_VERSION, "files", files_register},
+ {OSMIA_PLUGIN_VERSION, "frames", frames_register},
     {OSMIA_PLUGIN_VERSION, "cassandra", cassandra_register},
     {OSMIA_PLUGIN_VERSION, "java", java_register},
     {OSMIA_PLUGIN_VERSION, "dynamodb", dynamodb_register},

@@ -4,6 +4,7 @@
 #include "fs/fs.h"
 #include "session/functions.h"
 #include "session/plugins.h"
+#include "session/rights.h"
 #include "session/settings.h"
 #include "session/warehouse.h"
 #include "types/zone.h"
@@ -108,12 +109,18 @@ Run *run_create(Session *session, Arena *arena, Error *error) {
     clock_gettime(CLOCK_REALTIME, &now);
     Run *run = ARENA_MAKE(arena, Run, .session = session, .arena = arena, .error = error,
                           .text = bytes_of(""));
+    Progress *progress = &session->progress;
+    progress->changes_data = false;
+    progress->planned_splits = progress->read_splits = progress->read_rows = progress->read_bytes = 0;
+    bool is_restricted = session->rights.reads_only || session->rights.is_guest;
     run->context = (Context){
         .settings = &session->settings,
         .registry = &session->registry,
         .services = {run, find_with_user_code, make_scratch_folder},
  .resources = &session->resources,
         .notices = notices_create(arena),
+ .progress = &session->progress,
+ .policy = {is_restricted ? rights_allow : NULL, run},
         .moment = {.now_ms = now.tv_sec * 1000 + now.tv_nsec / 1000000,
                    .random_seed = random_number(),
                    .database = session->database,
@@ -128,4 +135,12 @@ Run *run_create(Session *session, Arena *arena, Error *error) {
 const Context *run_execution_context(Run *run) {
     run->context.scratch_folder = make_scratch_folder(run);
     return &run->context;
+}
+
+bool run_housekeeping(Run *run, bool (*work)(Run *run)) {
+    bool was_housekeeping = run->is_housekeeping;
+    run->is_housekeeping = true;
+    bool succeeded = work(run);
+    run->is_housekeeping = was_housekeeping;
+    return succeeded;
 }

@@ -14,12 +14,26 @@ typedef enum ResourceKind {
     RESOURCE_KIND_COUNT,
 } ResourceKind;
 
+// As OsmiaRights. A zeroed one allows everything.
+typedef struct Rights {
+    bool reads_only;
+    bool is_guest;
+    bool may_run_code;
+    bool may_read_environment;
+    TextList folders;
+    TextList addresses;
+} Rights;
+
 typedef struct Session {
     Arena *arena;
     Registry registry;
     Resources resources;
     Engine *engine;
     atomic_bool cancelled;
+ Progress progress;
+ Rights rights;
+ bool is_rehearsal;
+ Registry real_handlers; // that those of a rehearsal stand in for
 
     Properties settings;
     Properties starting_settings;          // what RESET goes back to
@@ -61,6 +75,7 @@ typedef struct Run {
 
     TextList locks;
     LockMode snapshot;
+ bool is_housekeeping; // it is at work on the warehouse's own files, which no rights govern
     bool has_unfinished_commit; // it failed, and so did undoing it
     LIST(const Table *) tables_read;
  Map loaded_functions;
@@ -76,6 +91,8 @@ void session_destroy(Session *session);
 Run *run_create(Session *session, Arena *arena, Error *error);
 // The context for running a query, whose scratch folder exists.
 const Context *run_execution_context(Run *run);
+// Does work on the warehouse's own files, whatever the connection's rights.
+MUST_CHECK bool run_housekeeping(Run *run, bool (*work)(Run *run));
 // Runs one statement. A query is only planned: its rows come when the result is read.
 MUST_CHECK bool run_statement(Run *run, Bytes text);
 

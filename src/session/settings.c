@@ -5,6 +5,7 @@
 #include "base/suggest.h"
 #include "fs/fs.h"
 #include "java/java.h"
+#include "session/rights.h"
 #include "session/warehouse.h"
 #include "storage/files/files.h"
 #include "types/zone.h"
@@ -251,7 +252,7 @@ bool setting_set(Run *run, const char *key, const char *value, bool lasts) {
                     run->session->fixed_warehouse);
         return true;
     }
-    if (setting && !check_value(run, setting, value))
+    if (!rights_allow_setting(run, key) || (setting && !check_value(run, setting, value)))
         return false;
     store(run->session, key, value, lasts || is_warehouse);
     // Old Hive had one setting for both.

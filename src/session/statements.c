@@ -2,6 +2,7 @@
 #include "session/statements.h"
 
 #include "plan/planner.h"
+#include "session/rights.h"
 #include "session/settings.h"
 #include "session/warehouse.h"
 
@@ -85,7 +86,10 @@ bool run_statement(Run *run, Bytes text) {
     const Statement *statement = parse_statement(run->arena, run->text, run->error);
     if (!statement)
         return explain_syntax_error(run);
-    bool succeeded = runners[statement->kind](run, statement);
+    run->context.progress->changes_data = statement_changes_data(statement);
+    bool succeeded = rights_allow_statement(run, statement) && runners[statement->kind](run, statement);
+    if (run->session->is_rehearsal)
+        run->result = (Result){0};
     locks_release(run);
     return succeeded;
 }

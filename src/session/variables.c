@@ -1,4 +1,5 @@
 // Names in Hive's four spaces, and ${...}.
+#include "session/rights.h"
 #include "session/settings.h"
 
 #include <stdlib.h>
@@ -52,7 +53,7 @@ static size_t reference_length(Bytes text) {
 }
 
 // Replaces each innermost reference once, and returns the name of the last one, or NULL.
-static const char *substitute_once(Run *run, Bytes rest, Buffer *out) {
+static const char *substitute_once(Run *run, Bytes rest, Buffer *out, bool *is_refused) {
     const char *replaced = NULL;
     const char *start;
     while (out->length <= MAX_STATEMENT_BYTES &&
@@ -61,7 +62,8 @@ static const char *substitute_once(Run *run, Bytes rest, Buffer *out) {
         rest = bytes_between(start, rest.data + rest.length);
         size_t length = reference_length(rest);
         const char *name = arena_copy_text(run->arena, (Bytes){start + 2, length});
-        const char *value = length ? variable_get(run->session, name) : NULL;
+        *is_refused |= !rights_allow_variable(run, name);
+ const char *value = length && !*is_refused ? variable_get(run->session, name) : NULL;
         buffer_append_text(out, value ? value : "${");
         rest = bytes_after(rest, value ? length + 3 : 2);
         if (value && property_is_secret(name))
@@ -84,9 +86,10 @@ bool variables_substitute(Run *run, Bytes text) {
     for (size_t round = 0; substitutes && memmem(text.data, text.length, "${", 2); round++) {
         Buffer *out = rooms[round % 2];
         out->length = 0;
-        const char *replaced = substitute_once(run, text, out);
-        text = buffer_bytes(out);
-        if (!check_length(run, text))
+        bool is_refused = false;
+ const char *replaced = substitute_once(run, text, out, &is_refused);
+ text = buffer_bytes(out);
+ if (is_refused || !check_length(run, text))
             return false;
         if (!replaced)
             break;

@@ -2,6 +2,7 @@
 #include "session/warehouse.h"
 
 #include "base/suggest.h"
+#include "catalog/overlay.h"
 #include "clients/metastore/client.h"
 #include "fs/fs.h"
 #include "session/definition.h"
@@ -84,7 +85,10 @@ static bool open_catalog(Run *run, Warehouse *warehouse, Arena *arena) {
 static bool open_once(Run *run) {
     Arena *arena = arena_create();
     Warehouse *warehouse = ARENA_NEW(arena, Warehouse);
-    if (!open_catalog(run, warehouse, arena)) {
+    bool is_open = open_catalog(run, warehouse, arena);
+    if (is_open && run->session->is_rehearsal)
+        warehouse->catalog = overlay_catalog_open(warehouse->catalog, warehouse->root, arena, run->error);
+    if (!is_open || !warehouse->catalog) {
         arena_destroy(arena);
         return error_prefix(run->error, "cannot open the warehouse");
     }
@@ -94,7 +98,7 @@ static bool open_once(Run *run) {
 }
 
 Warehouse *warehouse_open(Run *run) {
-    if (!run->session->warehouse && !open_once(run))
+    if (!run->session->warehouse && !run_housekeeping(run, open_once))
         return NULL;
     run->session->warehouse->catalog->context = &run->context;
     run->context.trash_folder = run->session->warehouse->trash_folder;

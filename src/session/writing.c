@@ -114,7 +114,9 @@ static bool drain(Commit *commit, Writing *writing) {
         if (!writing->write.staging_folder)
             return false;
     }
-    writing->is_open = !methods->begin || methods->begin(&writing->write, run->error);
+    if (run->session->is_rehearsal)
+ return true;
+ writing->is_open = !methods->begin || methods->begin(&writing->write, run->error);
     Sink sink = {writing, open_writer, write_batch};
     if (!writing->is_open || !execution_drain(run_execution_context(run), run->session->engine,
                                               writing->query, &sink, run->error))
@@ -139,8 +141,9 @@ static bool drain_all(Commit *commit, WritingList writings) {
         const WriterMethods *methods = writing->handler->writer;
         if (!context_continues(&run->context, run->error))
             return false;
-        writing->is_open = false;
-        if (methods->commit && !methods->commit(&writing->write, writing->messages, run->error))
+        bool is_begun = writing->is_open;
+ writing->is_open = false;
+ if (is_begun && methods->commit && !methods->commit(&writing->write, writing->messages, run->error))
             return false;
     }
     return true;

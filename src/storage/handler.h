@@ -142,7 +142,8 @@ struct Handler {
     // says that the table never reached the catalog, and then only what `create` made may go.
     bool (*drop)(const Context *context, const Table *table, bool undoes_create, Arena *arena,
                  Error *error);
-    bool (*plan_scan)(Scan *scan, Error *error);
+    // If the store lacks the table, the error says that it "has no table".
+ bool (*plan_scan)(Scan *scan, Error *error);
     const ReaderMethods *reader;
     const WriterMethods *writer;
 };
