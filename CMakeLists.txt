@@ -25,7 +25,7 @@ else()
 endif()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cc)
-list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+list(FILTER library_sources EXCLUDE REGEX "/src/(cli|server)/[^/]*$")
 add_library(osmia_objects OBJECT ${library_sources})
 target_include_directories(osmia_objects PUBLIC src include)
 target_link_libraries(osmia_objects PUBLIC osmia_libraries)
@@ -43,7 +43,7 @@ add_library(osmia_shared SHARED $<TARGET_OBJECTS:osmia_objects>)
 target_link_libraries(osmia_shared PRIVATE osmia_libraries)
 set_target_properties(osmia_shared PROPERTIES OUTPUT_NAME osmia SOVERSION 0)
 
-file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c src/server/*.c)
 add_executable(osmia ${program_sources})
 target_link_libraries(osmia PRIVATE osmia_static)
 

@@ -36,7 +36,7 @@ OSMIA_API void osmia_close(OsmiaConnection *connection);
 OSMIA_API void osmia_abandon(OsmiaConnection *connection);
 
 // As SET name=value, but nothing in the value is replaced, and RESET keeps it. The name of a
-// variable starts with "hivevar:". It ends the current statement.
+// variable starts with "hivevar:". NULL removes a setting. It ends the current statement.
 OSMIA_API bool osmia_set(OsmiaConnection *connection, const char *name, const char *value);
 // A setting's value, or NULL if it has none.
 OSMIA_API const char *osmia_get(const OsmiaConnection *connection, const char *name);
@@ -110,6 +110,8 @@ typedef enum OsmiaArrowForm {
     OSMIA_NUMBERS_AND_STRINGS,
     // Each value that is not NULL as the bytes that Hive prints for it.
     OSMIA_PRINTED,
+ // The same, but a nested value is valid JSON, as Hive's own text for it need not be.
+ OSMIA_PRINTED_WITH_JSON,
 } OsmiaArrowForm;
 
 // Both give a struct with a child for each column. The caller releases it, and it may outlive the

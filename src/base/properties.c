@@ -101,3 +101,17 @@ bool properties_flag(const Properties *properties, const char *key, bool fallbac
     bool value = fallback;
     return properties_read_boolean(properties, key, &value, &ignored) ? value : fallback;
 }
+
+size_t size_of_text(const char *text) {
+    static const char units[] = "kmgt";
+    char *rest;
+    double size = strtod(text, &rest);
+    rest += strspn(rest, " ");
+    const char *unit = *rest ? strchr(units, ascii_lower(*rest)) : NULL;
+    if (unit) {
+        size *= (double)(UINT64_C(1) << 10 * (unit - units + 1));
+        rest += 1 + (ascii_lower(rest[1]) == 'i');
+    }
+    rest += ascii_lower(*rest) == 'b';
+    return !*rest && size >= 1 && size < 0x1p60 ? (size_t)size : 0;
+}

@@ -33,3 +33,5 @@ bool properties_remove(Properties *properties, const char *key);
 
 // Whether the value under this key is a password or the like, which nothing may show.
 bool property_is_secret(const char *key);
+// "512MB", "1.5g" or a number of bytes. Zero if it is none of those.
+size_t size_of_text(const char *text);

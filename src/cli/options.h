@@ -1,26 +1,32 @@
-// The command line's arguments, which are Hive's.
+// The command line's arguments. Those for running statements are Hive's.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/list.h"
+#include "cli/output.h"
+#include "server/server.h"
 
-typedef struct Assignment {
-    const char *prefix; // "hivevar:" or ""
-    const char *text;   // name=value
-} Assignment;
+typedef enum Command {
+    COMMAND_RUN = 1,
+    COMMAND_CHECK = 2,
+    COMMAND_SERVE = 4,
+    COMMAND_SESSION = 8, // one of the server's
+    COMMAND_FETCH_HIVE = 16,
+} Command;
 
 typedef struct Options {
+    Command command;
     const char *warehouse;
     const char *database;
-    const char *script_file;
+    TextList queries;
+    TextList script_files;
+    TextList initial_files;
+    TextList settings;  // name=value
+    TextList variables; // likewise
+    OutputFormat format;
     bool is_silent;
-    // Each of these has room for all the arguments.
-    const char **queries;
-    size_t query_count;
-    const char **initial_files;
-    size_t initial_file_count;
-    Assignment *assignments;
-    size_t assignment_count;
+    OsmiaRights rights;
+    ServerOptions server;
+    int64_t session_memory_bytes; // or 0
 } Options;
 
 enum {
@@ -28,5 +34,4 @@ enum {
 };
 
 // Exits after --help, --version or a mistake.
-Options options_read(int count, char **arguments);
-void options_free(Options *options);
+Options options_read(int count, char **arguments, Arena *arena);

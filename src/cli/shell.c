@@ -1,6 +1,8 @@
 // Reads scripts from text, files and the terminal, and has the commands that are the shell's own.
 #include "cli/shell.h"
 
+#include "base/spawn.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -8,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -22,6 +25,7 @@ typedef struct Reading {
     const char *file;
     int descriptor;
     bool is_typed;
+ Editor *editor; // for what is typed, if there is libedit
 } Reading;
 
 static OsmiaText trimmed(OsmiaText text) {
@@ -57,6 +61,34 @@ static bool run_source(Shell *shell, OsmiaText argument, Origin origin) {
     return succeeded;
 }
 
+static bool await_program(Shell *shell, pid_t id, const char *name) {
+    int status;
+    while (!waitpid(id, &status, WNOHANG)) {
+        interrupts_wait(&shell->interrupts, -1, 0, 2);
+        if (shell->interrupts.received)
+            kill(-id, SIGKILL);
+    }
+    return !status || shell_fail(shell, "%s %s %d", name, WIFEXITED(status) ? "exited with status" : "was killed by signal",
+                                 WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
+}
+
+// "!command". As in Hive, no shell sees it, and it has no input.
+static bool run_program(Shell *shell, OsmiaText command, Origin origin) {
+    const char *substituted = osmia_substitute(shell->connection, command);
+    if (!substituted)
+        return shell_report_error(shell, origin);
+    if (shell->only_checks || shell->reads_only)
+        return shell->only_checks || shell_fail(shell, "a command could change something, and the connection is read-only");
+    Arena *arena = arena_create();
+    Spawn spawn = {.words = spawn_split_words(arena, substituted), .streams = {open("/dev/null", O_RDONLY | O_CLOEXEC), STDOUT_FILENO, STDERR_FILENO}};
+    pid_t id = spawn.words.count ? spawn_start(arena, &spawn) : 0;
+    bool succeeded = !spawn.words.count || (id ? await_program(shell, id, spawn.words.items[0])
+                                               : shell_fail(shell, "cannot run %s: %s", spawn.words.items[0], strerror(errno)));
+    close(spawn.streams[0]);
+    arena_destroy(arena);
+    return succeeded;
+}
+
 // False if the script must stop.
 static bool run_one(Shell *shell, OsmiaText text, Origin origin) {
     OsmiaText rest;
@@ -65,20 +97,29 @@ static bool run_one(Shell *shell, OsmiaText text, Origin origin) {
         shell->has_quit = true;
     if (shell->has_quit || shell->interrupts.received)
         return false;
-    bool succeeded = starts_with_word(text, "source", &rest)
-                         ? run_source(shell, rest, origin)
-                         : shell_run_statement(shell, text, origin);
-    return (succeeded || shell_setting_is_on(shell, "hive.cli.errors.ignore")) &&
+    shell->statement_count++;
+    bool succeeded = starts_with_word(text, "source", &rest) ? run_source(shell, rest, origin)
+                     : text.length && text.data[0] == '!' ? run_program(shell, (OsmiaText){text.data + 1, text.length - 1}, origin)
+                     : shell_run_statement(shell, text, origin);
+    return (succeeded || shell->only_checks || shell_setting_is_on(shell, "hive.cli.errors.ignore")) &&
            !shell->has_quit && !shell->interrupts.received;
 }
 
-static void prompt(const Reading *reading) {
+static const char *make_prompt(const Reading *reading, char *room, size_t size) {
     const Shell *shell = reading->shell;
     char name[320] = "osmia";
     if (shell_setting_is_on(shell, "hive.cli.print.current.db"))
         snprintf(name, sizeof name, "osmia (%s)", osmia_database(shell->connection));
-    printf("%*s> ", (int)strlen(name), osmia_script_pending(reading->script) ? "" : name);
-    fflush(stdout);
+    snprintf(room, size, "%*s> ", (int)strlen(name), osmia_script_pending(reading->script) ? "" : name);
+    return room;
+}
+
+static bool read_edited(const Reading *reading, const char *prompt) {
+    Bytes line = editor_read(reading->editor, prompt, osmia_script_pending(reading->script));
+    if (reading->shell->interrupts.received)
+        return false;
+    osmia_script_add(reading->script, (OsmiaText){line.data, line.length});
+    return true;
 }
 
 // While text keeps coming it reads as much again as is pending, so a long string is not looked
@@ -87,8 +128,12 @@ static bool read_more(const Reading *reading) {
     Shell *shell = reading->shell;
     size_t wanted = osmia_script_pending(reading->script);
     char piece[READ_BYTES];
-    if (reading->is_typed)
-        prompt(reading);
+    if (reading->editor)
+        return read_edited(reading, make_prompt(reading, piece, sizeof piece));
+    if (reading->is_typed) {
+        fputs(make_prompt(reading, piece, sizeof piece), stdout);
+        fflush(stdout);
+    }
     for (size_t total = 0; !total || (wanted > READ_BYTES && total < wanted);) {
         if (!interrupts_wait(&shell->interrupts, reading->descriptor, POLLIN,
                              total ? LINGER_MS : -1))
@@ -159,17 +204,19 @@ bool shell_run_standard_input(Shell *shell) {
                        .is_typed = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)};
     if (!reading.is_typed)
         return run_script(reading, NULL);
+    Arena *arena = arena_create();
+    reading.editor = editor_open(shell->connection, &shell->interrupts, arena);
+    if (!shell->is_silent)
+        printf("Osmia %s. A statement ends with \";\". Tab completes, and Ctrl-D quits.\n", osmia_version());
     // An error or Ctrl-C drops only what was typed so far.
-    while (!run_script(reading, NULL) && !shell->has_quit) {
-        if (shell->interrupts.received == SIGINT) {
-            putchar('\n');
-            interrupts_clear(&shell->interrupts);
-        }
+    while (!run_script(reading, NULL) && !shell->has_quit && (shell->interrupts.received == SIGINT || !shell->interrupts.received)) {
         if (shell->interrupts.received)
-            return false;
+            putchar('\n');
+        interrupts_clear(&shell->interrupts);
     }
+    arena_destroy(arena);
     if (!shell->has_quit)
         putchar('\n');
-    shell->has_failed = false;
-    return true;
+    shell->failure_count = 0;
+    return !shell->interrupts.received;
 }

@@ -1,14 +1,22 @@
 // Runs scripts on a connection, and prints what comes of them.
 #pragma once
 
-#include "cli/interrupts.h"
+#include "cli/editor.h"
+#include "cli/output.h"
+#include "cli/progress.h"
 
 typedef struct Shell {
     OsmiaConnection *connection;
     Interrupts interrupts;
-    bool is_silent;
+    ProgressLine progress;
+ OutputFormat format;
+ bool is_silent;
+ bool prints_no_rows;
+ bool only_checks;
+ bool reads_only;
     size_t source_depth;
-    bool has_failed;  // some statement has
+    size_t statement_count;
+ size_t failure_count;
     bool has_quit;    // QUIT was run, or no more can be printed
     bool lost_reader; // of standard output
 } Shell;

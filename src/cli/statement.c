@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -20,8 +21,9 @@ bool shell_fail(Shell *shell, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    fprintf(stderr, "FAILED: %s\n", message);
-    shell->has_failed = true;
+    progress_stop(&shell->progress);
+ fprintf(stderr, "FAILED: %s\n", message);
+ shell->failure_count++;
     return false;
 }
 
@@ -41,6 +43,8 @@ bool shell_report_error(Shell *shell, Origin origin) {
 }
 
 static bool print(Shell *shell, const char *data, size_t length) {
+ if (length && shell->progress.has_thread && isatty(STDOUT_FILENO))
+ progress_stop(&shell->progress);
     while (length) {
         shell->interrupts.is_printing = true;
         ssize_t count = write(STDOUT_FILENO, data, length);
@@ -72,7 +76,7 @@ static bool print_header(Shell *shell) {
     return true;
 }
 
-static bool print_rows(Shell *shell, Origin origin) {
+static bool print_as_hive(Shell *shell, Origin origin) {
     // Hive prints no header over what SET shows.
     bool needs_header = shell_setting_is_on(shell, "hive.cli.print.header") &&
                         strcmp(osmia_column(shell->connection, 0).heading, "set") != 0;
@@ -87,6 +91,40 @@ static bool print_rows(Shell *shell, Origin origin) {
     return true;
 }
 
+static size_t terminal_width(void) {
+    struct winsize size;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : SIZE_MAX;
+}
+
+static bool print_laid_out(Shell *shell, Output *output, Origin origin) {
+    for (bool has_more = true; has_more; output->text->length = 0) {
+        struct ArrowArray rows;
+        if (!osmia_fetch_arrow(shell->connection, output->format == OUTPUT_JSON ? OSMIA_PRINTED_WITH_JSON : OSMIA_PRINTED, &rows))
+            return shell_report_error(shell, origin);
+        has_more = rows.release != NULL;
+        if (has_more) {
+            output_add(output, &rows);
+            rows.release(&rows);
+        } else {
+            output_finish(output);
+        }
+        if (!print(shell, output->text->data, output->text->length))
+            return false;
+    }
+    return true;
+}
+
+static bool print_rows(Shell *shell, Origin origin) {
+    OutputFormat format = shell->format ? shell->format : isatty(STDOUT_FILENO) ? OUTPUT_TABLE : OUTPUT_TSV;
+    if (format == OUTPUT_TSV)
+        return print_as_hive(shell, origin);
+    Arena *arena = arena_create();
+    Output output = output_start(shell->connection, format, terminal_width(), arena);
+    bool is_printed = print_laid_out(shell, &output, origin);
+    arena_destroy(arena);
+    return is_printed;
+}
+
 static double seconds_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -99,20 +137,26 @@ static void print_notices(const Shell *shell) {
         fprintf(stderr, "Warning: %s\n", notice);
 }
 
+static void print_time(const Shell *shell, OsmiaText text, double seconds) {
+    if (osmia_column_count(shell->connection))
+        fprintf(stderr, "Time taken: %.3f seconds, Fetched: %zu row(s)\n", seconds, osmia_row_count(shell->connection));
+    else if (strncasecmp(text.data, "set", text.length < 3 ? text.length : 3) != 0)
+        fprintf(stderr, "Time taken: %.3f seconds\n", seconds);
+}
+
 bool shell_run_statement(Shell *shell, OsmiaText text, Origin origin) {
     OsmiaConnection *connection = shell->connection;
     double start = seconds_now();
+    if (!shell->is_silent && isatty(STDERR_FILENO))
+        progress_start(&shell->progress, connection);
     bool succeeded = osmia_execute(connection, text) || shell_report_error(shell, origin);
-    bool has_rows = osmia_column_count(connection) > 0;
-    succeeded = succeeded && (!has_rows || print_rows(shell, origin));
+    if (succeeded && osmia_column_count(connection) && !shell->prints_no_rows)
+        succeeded = print_rows(shell, origin);
+    progress_stop(&shell->progress);
     if (!shell->is_silent && !shell->lost_reader)
         print_notices(shell);
-    if (!shell->is_silent && succeeded && has_rows)
-        fprintf(stderr, "Time taken: %.3f seconds, Fetched: %zu row(s)\n", seconds_now() - start,
-                osmia_row_count(connection));
-    else if (!shell->is_silent && succeeded &&
-             strncasecmp(text.data, "set", text.length < 3 ? text.length : 3) != 0)
-        fprintf(stderr, "Time taken: %.3f seconds\n", seconds_now() - start);
+    if (!shell->is_silent && !shell->only_checks && succeeded)
+        print_time(shell, text, seconds_now() - start);
     osmia_finish(connection);
     return succeeded;
 }

@@ -85,7 +85,7 @@ static bool finish(const Invocation *invocation, void *const *states, Column *re
         for (size_t i = 0; i < count; i++)
             add_name(channel, &names[i]);
     }
-    return channel_call(channel, error) && java_take_results(invocation, result, error);
+    return java_channel_call(channel, error) && java_take_results(invocation, result, error);
 }
 
 const Aggregate java_aggregate = {sizeof(State), update, combine, finish, .depends_on_order = true};

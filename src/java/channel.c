@@ -63,7 +63,7 @@ static void add_texts(JavaChannel *channel, TextList texts) {
         request_add_text(channel, bytes_of(*text));
 }
 
-JavaChannel *channel_open(const Context *context, const char *kind, const char *class_name,
+JavaChannel *java_channel_open(const Context *context, const char *kind, const char *class_name,
                           const char *subject, Arena *arena, Error *error) {
     JavaChannel *channel =
         ARENA_MAKE(arena, JavaChannel, .context = context_with_scratch(context, arena),
@@ -200,7 +200,7 @@ static bool receive_reply(JavaChannel *channel, Error *error) {
     return true;
 }
 
-bool channel_call(JavaChannel *channel, Error *error) {
+bool java_channel_call(JavaChannel *channel, Error *error) {
     if (!send_request(channel, error) || !receive_reply(channel, error))
         return false;
     Bytes reply = received(channel);

@@ -31,7 +31,7 @@ typedef struct RowCoder {
 } RowCoder;
 
 // Begins the first request, up to the task's class and the settings. It closes with the arena.
-JavaChannel *channel_open(const Context *context, const char *kind, const char *class_name,
+JavaChannel *java_channel_open(const Context *context, const char *kind, const char *class_name,
                           const char *subject, Arena *arena, Error *error);
 
 void request_begin(JavaChannel *channel, const char *verb);
@@ -44,7 +44,7 @@ void request_add_records(JavaChannel *channel, const Records *records);
 MUST_CHECK bool request_add_rows(JavaChannel *channel, const RowCoder *coder, const Batch *batch,
                                  Selection rows, Error *error);
 // Sends the request, and waits for the reply.
-MUST_CHECK bool channel_call(JavaChannel *channel, Error *error);
+MUST_CHECK bool java_channel_call(JavaChannel *channel, Error *error);
 
 uint32_t reply_number(JavaChannel *channel);
 const char *reply_text(JavaChannel *channel, Arena *arena);

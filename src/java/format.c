@@ -25,7 +25,7 @@ static void *open_reader(const RowSchema *schema, const ReadRequest *request,
 static bool call_with_path(JavaChannel *channel, const char *verb, const char *path, Error *error) {
     request_begin(channel, verb);
     request_add_text(channel, bytes_of(path));
-    return channel_call(channel, error);
+    return java_channel_call(channel, error);
 }
 
 static bool start_split(void *reader, const FileSplit *split, Arena *arena, Error *error) {
@@ -37,7 +37,7 @@ static bool start_split(void *reader, const FileSplit *split, Arena *arena, Erro
 static bool next_batch(void *reader, size_t *row_count, Error *error) {
     JavaStorage *storage = reader;
     request_begin(storage->channel, "read");
-    if (!channel_call(storage->channel, error) ||
+    if (!java_channel_call(storage->channel, error) ||
         !reply_rows(storage->channel, &storage->rows, error))
         return false;
     *row_count = storage->rows.records.count;
@@ -89,7 +89,7 @@ static bool write_rows(void *writer, FormatFile *file, const Batch *batch, Selec
     request_add_text(storage->channel, bytes_of(path));
     // Some formats make their file only when they close it.
     return request_add_rows(storage->channel, &storage->rows, batch, rows, error) &&
-           channel_call(storage->channel, error) &&
+           java_channel_call(storage->channel, error) &&
            (access(path, F_OK) != 0 || take_written(file, error));
 }
 

@@ -32,14 +32,14 @@ static JavaInstance *start_instance(const Call *call, bool runs, Arena *arena, E
     const JavaFunction *function = call->function->definition;
     FieldList fields = argument_fields(call, arena);
     JavaInstance *instance = ARENA_NEW(arena, JavaInstance);
-    instance->channel = channel_open(call->context, kind_names[call->function->kind],
+    instance->channel = java_channel_open(call->context, kind_names[call->function->kind],
                                      function->class_name, function->subject, arena, error);
     if (!instance->channel ||
         !row_coder_open(&instance->arguments, call->context, function->subject, fields, arena, error))
         return NULL;
     request_add_number(instance->channel, runs);
     request_add_columns(instance->channel, fields, arena);
-    return add_constants(call, instance, arena, error) && channel_call(instance->channel, error)
+    return add_constants(call, instance, arena, error) && java_channel_call(instance->channel, error)
                ? instance
                : NULL;
 }
@@ -64,7 +64,7 @@ bool java_send_arguments(const Invocation *invocation, Error *error) {
                    (const Column **)invocation->arguments};
     return request_add_rows(instance->channel, invocation->arguments ? &instance->arguments : NULL,
                             &batch, (Selection){.count = batch.row_count}, error) &&
-           channel_call(instance->channel, error);
+           java_channel_call(instance->channel, error);
 }
 
 // They are copied, since the next reply takes this one's memory.
@@ -129,8 +129,8 @@ static bool find_kind(const Context *context, const JavaFunction *function, Func
                       Error *error) {
     Arena *arena = arena_create();
     JavaChannel *channel =
-        channel_open(context, "kind", function->class_name, function->subject, arena, error);
-    const char *name = channel && channel_call(channel, error) ? reply_text(channel, arena) : NULL;
+        java_channel_open(context, "kind", function->class_name, function->subject, arena, error);
+    const char *name = channel && java_channel_call(channel, error) ? reply_text(channel, arena) : NULL;
     for (*kind = 0; name && *kind < COUNT_OF(kind_names) && !text_equal(name, kind_names[*kind]);)
         ++*kind;
     arena_destroy(arena);

@@ -6,13 +6,13 @@
 static void *open_task(const RowSchema *schema, const char *kind, const char *class_name,
                        const char *subject, Arena *arena, Error *error) {
     JavaStorage *storage = ARENA_MAKE(arena, JavaStorage, .arena = arena);
-    storage->channel = channel_open(schema->context, kind, class_name, subject, arena, error);
+    storage->channel = java_channel_open(schema->context, kind, class_name, subject, arena, error);
     if (!storage->channel || !row_coder_open(&storage->rows, schema->context, schema->table_name,
                                              schema->columns, arena, error))
         return NULL;
     request_add_columns(storage->channel, schema->columns, arena);
     request_add_properties(storage->channel, &schema->options);
-    if (channel_call(storage->channel, error))
+    if (java_channel_call(storage->channel, error))
         storage->own_type = reply_type(storage->channel, arena, error);
     return storage->own_type ? storage : NULL;
 }
@@ -39,7 +39,7 @@ static bool start_batch(void *opaque, Records *records, Error *error) {
     JavaStorage *storage = opaque;
     request_begin(storage->channel, "decode");
     request_add_records(storage->channel, records);
-    return channel_call(storage->channel, error) &&
+    return java_channel_call(storage->channel, error) &&
            reply_rows(storage->channel, &storage->rows, error);
 }
 
@@ -53,7 +53,7 @@ static bool write_rows(void *opaque, const Batch *batch, Selection rows, RecordS
     JavaStorage *storage = opaque;
     request_begin(storage->channel, "encode");
     if (!request_add_rows(storage->channel, &storage->rows, batch, rows, error) ||
-        !channel_call(storage->channel, error))
+        !java_channel_call(storage->channel, error))
         return false;
     Records records = reply_records(storage->channel);
     bool are_lines = bytes_equal(sink.terminator, bytes_of("\n"));

@@ -119,7 +119,7 @@ static const Command commands[] = {
     {"delete", run_delete, NULL},
     {"dfs", run_dfs, NULL},
     {"compile", NULL, "COMPILE is not supported"},
-    {"!", NULL, "shell commands are not supported"},
+    {"!", NULL, "shell commands are only for the command line"},
 };
 
 static const Command *find_command(Bytes statement, Bytes *argument) {

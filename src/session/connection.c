@@ -2,6 +2,7 @@
 #include "session/connection.h"
 
 #include "base/memory.h"
+#include "session/rights.h"
 #include "session/secrets.h"
 #include "session/settings.h"
 
@@ -49,7 +50,14 @@ void osmia_abandon(OsmiaConnection *connection) {
 }
 
 bool osmia_set(OsmiaConnection *connection, const char *name, const char *value) {
-    return variable_set(begin_statement(connection), name, value, true);
+    Run *run = begin_statement(connection);
+    if (value)
+        return variable_set(run, name, value, true);
+    if (!rights_allow_setting(run, name))
+        return false;
+    properties_remove(&connection->session->starting_settings, name);
+    settings_reset(connection->session, name);
+    return true;
 }
 
 const char *osmia_get(const OsmiaConnection *connection, const char *name) {

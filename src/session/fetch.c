@@ -101,7 +101,7 @@ bool osmia_fetch_text(OsmiaConnection *connection, OsmiaText *rows) {
 }
 
 static const Type *type_in_form(const Type *type, OsmiaArrowForm form) {
-    if (form == OSMIA_PRINTED)
+    if (form == OSMIA_PRINTED || form == OSMIA_PRINTED_WITH_JSON)
         return type_of(TYPE_BINARY);
     if (form != OSMIA_NUMBERS_AND_STRINGS || type->kind == TYPE_BOOLEAN || type->kind == TYPE_BINARY || type_is_integer(type))
         return type;

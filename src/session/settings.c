@@ -146,21 +146,6 @@ Properties settings_list(const Session *session, bool with_defaults, Arena *aren
     return all;
 }
 
-// "512MB", "1.5g" or a number of bytes. Zero if it is none of those.
-static size_t parse_size(const char *text) {
-    static const char units[] = "kmgt";
-    char *rest;
-    double size = strtod(text, &rest);
-    rest += strspn(rest, " ");
-    const char *unit = *rest ? strchr(units, ascii_lower(*rest)) : NULL;
-    if (unit) {
-        size *= (double)(UINT64_C(1) << 10 * (unit - units + 1));
-        rest += 1 + (ascii_lower(rest[1]) == 'i');
-    }
-    rest += ascii_lower(*rest) == 'b';
-    return !*rest && size >= 1 && size < 0x1p60 ? (size_t)size : 0;
-}
-
 static bool is_among(const char *value, const char *choices) {
     Bytes rest = bytes_of(choices);
     Bytes choice;
@@ -201,7 +186,7 @@ static bool check_value(Run *run, const Setting *setting, const char *value) {
         return properties_read_integer(&alone, setting->key, setting->least, setting->most,
                                        &(int64_t){0}, run->error);
     case SETTING_SIZE:
-        return parse_size(value) >= 16 << 20 ||
+        return size_of_text(value) >= 16 << 20 ||
                error_set(run->error, "%s must be a size of at least 16MB, such as 4GB, not \"%s\"",
                          setting->key, value);
     case SETTING_CHOICE:
@@ -304,5 +289,5 @@ void settings_fill_context(const Session *session, Context *context) {
     const char *zone = setting_text(session, "hive.local.time.zone");
     context->moment.zone_name = is_among(zone, "LOCAL,") ? session->zone_name : zone;
     context->thread_count = (size_t)setting_number(session, "osmia.threads");
-    context->memory_limit_bytes = parse_size(setting_text(session, "osmia.memory.limit"));
+    context->memory_limit_bytes = size_of_text(setting_text(session, "osmia.memory.limit"));
 }

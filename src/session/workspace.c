@@ -104,7 +104,9 @@ static bool can_host(Run *run, const char *folder, uint64_t volume) {
 static Area *find_area(Workspace *workspace, const char *location) {
     Run *run = workspace->run;
     FileEntry existing;
-    location = fs_resolve(location, run->arena);
+ if (run->session->is_rehearsal)
+ return workspace->areas.items;
+ location = fs_resolve(location, run->arena);
     if (!nearest_existing(run, location, &existing))
         return NULL;
     FOR_EACH (area, workspace->areas)
