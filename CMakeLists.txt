@@ -58,5 +58,18 @@ install(FILES ${duckdb_file} DESTINATION lib/osmia RENAME libduckdb.so)
 install(FILES ${DUCKDB_ROOT}/LICENSE DESTINATION lib/osmia RENAME libduckdb.license OPTIONAL)
 install(FILES include/osmia/osmia.h DESTINATION include/osmia)
 
+install(DIRECTORY docs/ DESTINATION share/doc/osmia)
+
+# The man page's options are the lines of --help.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/cli/options.c)
+file(READ src/cli/options.c usage)
+string(REGEX REPLACE ".*usage\\[\\] =\n *\"([^;]*(; [^;]*)*)\";\n.*" "\\1" usage "${usage}")
+string(REGEX REPLACE "\"\n *\"" "" usage "${usage}")
+string(REPLACE "\\n" "\n" usage "${usage}")
+configure_file(packaging/osmia.1.in osmia.1 @ONLY)
+configure_file(packaging/osmia.pc.in osmia.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/osmia.1 DESTINATION share/man/man1)
+install(FILES ${PROJECT_BINARY_DIR}/osmia.pc DESTINATION lib/pkgconfig)
+
 enable_testing()
 add_subdirectory(tests/unit)

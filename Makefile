@@ -16,7 +16,7 @@ BENCH_PYTHON = $(BUILD)/python-bench
 WITH_HBASE = tests/testbed/testbed with hbase --
 PYTEST = env OSMIA=$(BUILD)/osmia OSMIA_SANITIZED=$(BUILD)/sanitize/osmia $(TEST_PYTHON)/bin/pytest -q
 
-.PHONY: all sanitized packages install demo demo-hbase test check lint format docs bench clean
+.PHONY: all sanitized packages install bundle package demo demo-hbase test check lint format docs bench clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -27,6 +27,12 @@ sanitized: $(BUILD)/sanitize/build.ninja
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)
+
+bundle: all
+	scripts/bundle $(BUILD) $(PREFIX)
+
+package: all
+	scripts/package $(BUILD) $(BUILD)/dist
 
 demo: all
 	@rm -rf $(BUILD)/demo

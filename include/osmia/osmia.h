@@ -110,8 +110,8 @@ typedef enum OsmiaArrowForm {
     OSMIA_NUMBERS_AND_STRINGS,
     // Each value that is not NULL as the bytes that Hive prints for it.
     OSMIA_PRINTED,
- // The same, but a nested value is valid JSON, as Hive's own text for it need not be.
- OSMIA_PRINTED_WITH_JSON,
+ // Each value that is not NULL as valid JSON, which Hive's text for nested values need not be.
+ OSMIA_JSON,
 } OsmiaArrowForm;
 
 // Both give a struct with a child for each column. The caller releases it, and it may outlive the

@@ -1,8 +1,7 @@
 #include "cli/output.h"
 
 #include "base/map.h"
-
-#include <utf8proc.h>
+#include "codec/json_tree.h"
 
 bool output_format_find(const char *name, OutputFormat *format) {
     static const char *const names[] = {[OUTPUT_TSV] = "tsv", [OUTPUT_TABLE] = "table", [OUTPUT_CSV] = "csv",
@@ -41,37 +40,13 @@ static void add_csv_row(Output *output, const Bytes *cells) {
     }
 }
 
-// A byte that is not UTF-8 becomes U+FFFD.
-static void append_json_string(Buffer *text, Bytes value) {
-    buffer_append_byte(text, '"');
-    while (value.length) {
-        int32_t code;
-        utf8proc_ssize_t length = utf8proc_iterate((const uint8_t *)value.data, (utf8proc_ssize_t)value.length, &code);
-        if (length <= 0 || code < ' ')
-            buffer_format(text, "\\u%04x", length <= 0 ? 0xFFFD : code);
-        else if (code == '"' || code == '\\')
-            buffer_format(text, "\\%c", code);
-        else
-            buffer_append(text, (Bytes){value.data, (size_t)length});
-        value = bytes_after(value, length > 0 ? (size_t)length : 1);
-    }
-    buffer_append_byte(text, '"');
-}
-
-// Nested values come as JSON already. NaN and the infinities, which JSON lacks, become strings.
 static void add_json_row(Output *output, const Bytes *cells) {
     Buffer *text = output->text;
     for (size_t i = 0; i < output->columns.count; i++) {
-        const OutputColumn *column = &output->columns.items[i];
-        Bytes cell = cells[i].data ? cells[i] : bytes_of("null");
         buffer_append_byte(text, i ? ',' : '{');
-        append_json_string(text, bytes_of(column->name));
+        json_append_quoted(text, bytes_of(output->columns.items[i].name));
         buffer_append_byte(text, ':');
-        if (!cells[i].data || strchr(column->type, '<') || text_equal(column->type, "boolean") ||
-            (output_is_number(column) && ascii_is_digit(cell.data[cell.length - 1])))
-            buffer_append(text, cell);
-        else
-            append_json_string(text, cell);
+        buffer_append(text, cells[i].data ? cells[i] : bytes_of("null"));
     }
     buffer_append_text(text, "}\n");
 }

@@ -37,7 +37,7 @@ typedef struct Output {
 } Output;
 
 Output output_start(OsmiaConnection *connection, OutputFormat format, size_t most_width, Arena *arena);
-// From OSMIA_PRINTED.
+// From OSMIA_PRINTED, or for JSON from OSMIA_JSON.
 void output_add(Output *output, const struct ArrowArray *rows);
 void output_finish(Output *output);
 

@@ -99,7 +99,7 @@ static size_t terminal_width(void) {
 static bool print_laid_out(Shell *shell, Output *output, Origin origin) {
     for (bool has_more = true; has_more; output->text->length = 0) {
         struct ArrowArray rows;
-        if (!osmia_fetch_arrow(shell->connection, output->format == OUTPUT_JSON ? OSMIA_PRINTED_WITH_JSON : OSMIA_PRINTED, &rows))
+        if (!osmia_fetch_arrow(shell->connection, output->format == OUTPUT_JSON ? OSMIA_JSON : OSMIA_PRINTED, &rows))
             return shell_report_error(shell, origin);
         has_more = rows.release != NULL;
         if (has_more) {

@@ -9,6 +9,7 @@
 #include "server/server.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 // As TOperationState numbers them.
 typedef enum OperationState {

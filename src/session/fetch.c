@@ -101,8 +101,8 @@ bool osmia_fetch_text(OsmiaConnection *connection, OsmiaText *rows) {
 }
 
 static const Type *type_in_form(const Type *type, OsmiaArrowForm form) {
-    if (form == OSMIA_PRINTED || form == OSMIA_PRINTED_WITH_JSON)
-        return type_of(TYPE_BINARY);
+    if (form == OSMIA_PRINTED || form == OSMIA_JSON)
+ return type_of(form == OSMIA_JSON ? TYPE_STRING : TYPE_BINARY);
     if (form != OSMIA_NUMBERS_AND_STRINGS || type->kind == TYPE_BOOLEAN || type->kind == TYPE_BINARY || type_is_integer(type))
         return type;
     return type_of(type->layout == LAYOUT_REAL ? TYPE_DOUBLE : TYPE_STRING);
@@ -110,17 +110,20 @@ static const Type *type_in_form(const Type *type, OsmiaArrowForm form) {
 
 static const Column *column_in_form(const Column *column, size_t count, OsmiaArrowForm form, const Zone *zone, Arena *arena) {
     const Type *type = type_in_form(column->type, form);
-    if (type_equal(type, column->type))
-        return column;
+    if (form != OSMIA_JSON && type_equal(type, column->type))
+ return column;
     column = column_flatten(arena, column);
-    if (column->type->layout == LAYOUT_STRING && column->type->kind != TYPE_CHAR)
+    if (form != OSMIA_JSON && column->type->layout == LAYOUT_STRING && column->type->kind != TYPE_CHAR)
         return column_view(arena, column, type, count);
     Column *converted = column_create(arena, type, count);
     Buffer *text = buffer_create(arena);
     column_add_nulls(converted, column);
     FOR_EACH_VALID_ROW (row, converted) {
         text->length = 0;
-        (type_is_nested(column->type) ? text_append_json : text_append_value)(text, column, row, zone);
+        if (form == OSMIA_JSON)
+            text_append_strict_json(text, column, row, zone);
+        else
+            (type_is_nested(column->type) ? text_append_json : text_append_value)(text, column, row, zone);
         if (type->kind != TYPE_DOUBLE)
             column_set_copy(converted, row, buffer_bytes(text));
         else if (!text_parse_double(buffer_bytes(text), (double *)converted->values + row))

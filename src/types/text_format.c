@@ -1,5 +1,7 @@
 #include "types/text_format.h"
 
+#include <math.h>
+
 #include "base/memory.h"
 #include "types/calendar.h"
 
@@ -67,68 +69,109 @@ static void append_escaped(Buffer *buffer, Bytes text) {
     buffer_append(buffer, bytes_after(text, start));
 }
 
-static void append_json_list(Buffer *buffer, const Column *column, size_t row, const Zone *zone) {
+static void append_quoted(Buffer *buffer, Bytes text) {
+    buffer_append_byte(buffer, '"');
+    append_escaped(buffer, text);
+    buffer_append_byte(buffer, '"');
+}
+
+typedef struct Json {
+    Buffer *buffer;
+    const Zone *zone;
+    bool is_strict;
+} Json;
+
+static void append_json(Json json, const Column *column, size_t row);
+
+static void append_json_key(Json json, const Column *keys, size_t row) {
+    size_t start = json.buffer->length;
+    append_json(json, keys, row);
+    if (json.is_strict && json.buffer->data[start] != '"') {
+        Buffer bare = {0};
+        buffer_append(&bare, bytes_after(buffer_bytes(json.buffer), start));
+        json.buffer->length = start;
+        append_quoted(json.buffer, buffer_bytes(&bare));
+        buffer_free(&bare);
+    }
+    buffer_append_byte(json.buffer, ':');
+}
+
+static void append_json_list(Json json, const Column *column, size_t row) {
     bool is_map = column->type->kind == TYPE_MAP;
     const Column *child = column->children[0];
     ListEntry list = column_list(column, row);
-    buffer_append_byte(buffer, is_map ? '{' : '[');
+    buffer_append_byte(json.buffer, is_map ? '{' : '[');
     for (size_t i = 0; i < list.length; i++) {
         if (i)
-            buffer_append_byte(buffer, ',');
-        if (is_map) {
-            text_append_json(buffer, child->children[0], list.offset + i, zone);
-            buffer_append_byte(buffer, ':');
-        }
-        text_append_json(buffer, is_map ? child->children[1] : child, list.offset + i, zone);
+            buffer_append_byte(json.buffer, ',');
+        if (is_map)
+            append_json_key(json, child->children[0], list.offset + i);
+        append_json(json, is_map ? child->children[1] : child, list.offset + i);
     }
-    buffer_append_byte(buffer, is_map ? '}' : ']');
+    buffer_append_byte(json.buffer, is_map ? '}' : ']');
 }
 
-static void append_json_struct(Buffer *buffer, const Column *column, size_t row, const Zone *zone) {
-    buffer_append_byte(buffer, '{');
+static void append_json_struct(Json json, const Column *column, size_t row) {
+    buffer_append_byte(json.buffer, '{');
     for (size_t i = 0; i < column->type->children.count; i++) {
-        buffer_append_text(buffer, i ? ",\"" : "\"");
-        buffer_append_text(buffer, column->type->children.items[i].name);
-        buffer_append_text(buffer, "\":");
-        text_append_json(buffer, column->children[i], row, zone);
+        if (i)
+            buffer_append_byte(json.buffer, ',');
+        append_quoted(json.buffer, bytes_of(column->type->children.items[i].name));
+        buffer_append_byte(json.buffer, ':');
+        append_json(json, column->children[i], row);
     }
-    buffer_append_byte(buffer, '}');
+    buffer_append_byte(json.buffer, '}');
 }
 
-static void append_json_union(Buffer *buffer, const Column *column, size_t row, const Zone *zone) {
-    int tag = (int)column_integer(column->children[0], row);
-    buffer_format(buffer, "{%d:", tag);
-    text_append_json(buffer, column->children[tag + 1], row, zone);
-    buffer_append_byte(buffer, '}');
+static void append_json_union(Json json, const Column *column, size_t row) {
+    buffer_append_byte(json.buffer, '{');
+    append_json_key(json, column->children[0], row);
+    append_json(json, column->children[1 + (size_t)column_integer(column->children[0], row)], row);
+    buffer_append_byte(json.buffer, '}');
 }
 
-static void append_json_quoted(Buffer *buffer, const Column *column, size_t row, const Zone *zone) {
-    buffer_append_byte(buffer, '"');
-    if (type_is_text(column->type))
-        append_escaped(buffer, column_bytes(column, row));
+static bool is_quoted(Json json, const Column *column, size_t row) {
+    const Type *type = column->type;
+    if (type_is_text(type) || (type->kind >= TYPE_DATE && type->kind <= TYPE_TIMESTAMP_LOCAL))
+        return true;
+    return json.is_strict && (type->layout == LAYOUT_REAL ? !isfinite(column_real(column, row)) : type->kind > TYPE_DOUBLE);
+}
+
+static void append_json_quoted(Json json, const Column *column, size_t row) {
+    buffer_append_byte(json.buffer, '"');
+    if (column->type->layout == LAYOUT_STRING)
+        append_escaped(json.buffer, column_bytes(column, row));
     else
-        text_append_value(buffer, column, row, zone);
+        text_append_value(json.buffer, column, row, json.zone);
     if (column->type->kind == TYPE_CHAR)
-        append_padding(buffer, column_bytes(column, row), column->type);
-    buffer_append_byte(buffer, '"');
+        append_padding(json.buffer, column_bytes(column, row), column->type);
+    buffer_append_byte(json.buffer, '"');
+}
+
+static void append_json(Json json, const Column *column, size_t row) {
+    const Type *type = column->type;
+    if (column_is_null(column, row) || type->kind == TYPE_VOID)
+        buffer_append_text(json.buffer, "null");
+    else if (type->layout == LAYOUT_LIST)
+        append_json_list(json, column, row);
+    else if (type->kind == TYPE_STRUCT)
+        append_json_struct(json, column, row);
+    else if (type->kind == TYPE_UNION)
+        append_json_union(json, column, row);
+    else if (type->kind == TYPE_DECIMAL)
+        text_append_short_decimal(json.buffer, column, row);
+    else if (is_quoted(json, column, row))
+        append_json_quoted(json, column, row);
+    else
+        text_append_value(json.buffer, column, row, json.zone);
 }
 
 void text_append_json(Buffer *buffer, const Column *column, size_t row, const Zone *zone) {
-    const Type *type = column->type;
-    if (column_is_null(column, row) || type->kind == TYPE_VOID)
-        buffer_append_text(buffer, "null");
-    else if (type->layout == LAYOUT_LIST)
-        append_json_list(buffer, column, row, zone);
-    else if (type->kind == TYPE_STRUCT)
-        append_json_struct(buffer, column, row, zone);
-    else if (type->kind == TYPE_UNION)
-        append_json_union(buffer, column, row, zone);
-    else if (type->kind == TYPE_DECIMAL)
-        text_append_short_decimal(buffer, column, row);
-    else if (type_is_text(type) || (type->kind >= TYPE_DATE && type->kind <= TYPE_TIMESTAMP_LOCAL))
-        append_json_quoted(buffer, column, row, zone);
-    else
-        text_append_value(buffer, column, row, zone);
+    append_json((Json){buffer, zone, false}, column, row);
+}
+
+void text_append_strict_json(Buffer *buffer, const Column *column, size_t row, const Zone *zone) {
+    append_json((Json){buffer, zone, true}, column, row);
 }
 
 static inline void append_cell(Buffer *buffer, TextWriter *writer, const Column *column, size_t row,

@@ -33,6 +33,8 @@ void text_append_value(Buffer *buffer, const Column *column, size_t row, const Z
 void text_append_short_decimal(Buffer *buffer, const Column *column, size_t row);
 // Any value, in the JSON-like form that Hive prints nested values in.
 void text_append_json(Buffer *buffer, const Column *column, size_t row, const Zone *zone);
+// The same as valid JSON: a key is always a string, and so is a value that JSON has no form for.
+void text_append_strict_json(Buffer *buffer, const Column *column, size_t row, const Zone *zone);
 // The rows as the command line prints them: tabs between columns, NULL, and a line break after
 // each.
 void text_append_rows(Buffer *buffer, const Batch *batch, const Zone *zone);

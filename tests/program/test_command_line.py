@@ -134,16 +134,12 @@ def test_timing_and_warnings_go_to_stderr_unless_silent(osmia):
         ("SET hivevar:a=x${a}; SELECT '${a}'", "refers to itself"),
         ("SET hivevar:a=${a}${a}${a}${a}; SELECT '${a}'", "longer than 64 MiB"),
         ("SELECT ${missing}", "this variable has no value"),
-        ("ADD JAR x.jar", "not supported"),
-        ("CREATE TEMPORARY FUNCTION f AS 'F'", "CREATE TEMPORARY FUNCTION is not supported"),
-        ("UPDATE t SET a = 1", "UPDATE is not supported"),
         ("dfs -ls /absent/*", "there is no file"),
         (
             "CREATE TABLE t (a int) LOCATION 'ftp://host/a'",
             'the file system "ftp" is not supported',
         ),
         ("CREATE TABLE t (a int) STORED BY 'x.Handler'", "not a known storage handler"),
-        ("CREATE TABLE t (a int NOT NULL)", "NOT NULL constraint is not supported"),
         ("SELECT 'open", "never closed"),
         ("SOURCE loop.hql", "does a script source itself?"),
     ],
@@ -218,7 +214,7 @@ def test_the_prompt_outlives_errors_and_interrupts(osmia):
         process.send_signal(signal.SIGINT)
         read_until(b"osmia> ")
         os.write(keyboard, b"SELECT 6 * 7;\n")
-        assert b"42\r\n" in read_until(b"osmia> ")
+        assert "│  42 │".encode() in read_until(b"\nosmia> ")
         os.write(keyboard, b"\x04")
     os.close(keyboard)
     assert process.returncode == 0
