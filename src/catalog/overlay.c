@@ -11,13 +11,18 @@ typedef struct Overlay {
     Map changed; // the entries that the lower catalog no longer speaks for, by their descriptions
 } Overlay;
 
+static Catalog *lower_of(const Overlay *overlay) {
+    overlay->lower->context = overlay->methods.context;
+    return overlay->lower;
+}
+
 static bool is_changed(const Overlay *overlay, EntryKey key, Arena *arena) {
     return map_get(&overlay->changed, bytes_of(entry_describe(arena, key)));
 }
 
 static bool find(Catalog *methods, EntryKey key, Arena *arena, const void **entry, Error *error) {
     const Overlay *overlay = (Overlay *)methods;
-    Catalog *layer = is_changed(overlay, key, arena) ? overlay->upper : overlay->lower;
+    Catalog *layer = is_changed(overlay, key, arena) ? overlay->upper : lower_of(overlay);
     return layer->find(layer, key, arena, entry, error);
 }
 
@@ -31,7 +36,7 @@ static bool list_layer(Catalog *layer, EntryKey parent, Arena *arena, TextList *
 static bool list_names(Catalog *methods, EntryKey key, Arena *arena, TextList *names, Error *error) {
     const Overlay *overlay = (Overlay *)methods;
     TextList lower = {0};
-    if (!list_layer(overlay->lower, key, arena, &lower, error) ||
+    if (!list_layer(lower_of(overlay), key, arena, &lower, error) ||
         !list_layer(overlay->upper, key, arena, names, error))
         return false;
     FOR_EACH (name, lower) {
@@ -60,11 +65,12 @@ static bool list_functions(Catalog *methods, const char *database, Arena *arena,
 static bool list_partitions(Catalog *methods, const Table *table, const char *prefix, Arena *arena,
                             PartitionList *partitions, Error *error) {
     const Overlay *overlay = (Overlay *)methods;
-    Catalog *lower = overlay->lower;
+    Catalog *lower = lower_of(overlay);
     const Table *stored;
     PartitionList kept = {0};
     if (!lower->find(lower, table_key(table->database, table->name), arena, (const void **)&stored, error) ||
-        (stored && !lower->list_partitions(lower, stored, prefix, arena, &kept, error)))
+        (stored && !lower->list_partitions(lower, stored, prefix, arena, &kept, error)) ||
+ (stored && lower->is_shared && !lower->load_partitions(lower, stored, kept, arena, error)))
         return false;
     for (size_t i = 0; stored && i < kept.count; i++) {
         const char *name = partition_name(arena, &stored->partition_columns, kept.items[i].values);
@@ -78,7 +84,7 @@ static bool list_occupants(Catalog *methods, const char *folder, Arena *arena,
                            OccupantList *occupants, Error *error) {
     const Overlay *overlay = (Overlay *)methods;
     OccupantList lower = {0};
-    if (!overlay->lower->list_occupants(overlay->lower, folder, arena, &lower, error))
+    if (!lower_of(overlay)->list_occupants(overlay->lower, folder, arena, &lower, error))
         return false;
     FOR_EACH (occupant, lower) {
         if (!is_changed(overlay, occupant->key, arena))

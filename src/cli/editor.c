@@ -57,7 +57,8 @@ static const char *give_prompt(EditLine *line) {
 static int read_character(EditLine *line, wchar_t *character) {
     mbstate_t state = {0};
     for (char byte;;) {
-        if (!interrupts_wait(editor_of(line)->interrupts, STDIN_FILENO, POLLIN, -1) || read(STDIN_FILENO, &byte, 1) <= 0)
+        if (!interrupts_wait(editor_of(line)->interrupts, STDIN_FILENO, POLLIN, -1) ||
+            read(STDIN_FILENO, &byte, 1) <= 0)
             return 0;
         size_t length = mbrtowc(character, &byte, 1, &state);
         if (length <= 1)
@@ -87,13 +88,16 @@ static unsigned char complete(EditLine *line, UNUSED int key) {
     Editor *editor = editor_of(line);
     const LineInfo *typed = edit.el_line(line);
     Arena *arena = arena_create();
-    const char *statement = arena_format(arena, "%s%.*s", buffer_text(editor->statement), BYTES_FORMAT(bytes_between(typed->buffer, typed->lastchar)));
+    const char *statement =
+        arena_format(arena, "%s%.*s", buffer_text(editor->statement),
+                     BYTES_FORMAT(bytes_between(typed->buffer, typed->lastchar)));
     size_t cursor = editor->statement->length + (size_t)(typed->cursor - typed->buffer);
     size_t typed_length;
     TextList words = complete_word(editor->connection, statement, cursor, &typed_length, arena);
     size_t length = words.count ? shared_length(words) : 0;
     if (length > typed_length)
-        edit.el_insertstr(line, arena_copy_text(arena, (Bytes){words.items[0] + typed_length, length - typed_length}));
+        edit.el_insertstr(line, arena_copy_text(arena, (Bytes){words.items[0] + typed_length,
+                                                               length - typed_length}));
     else if (words.count > 1)
         list_words(words);
     // A tab in pasted text is only a space.
@@ -112,7 +116,8 @@ static void close_editor(void *resource) {
 static void open_history(Editor *editor, Arena *arena) {
     HistEvent event;
     editor->history = edit.history_init();
-    editor->history_file = arena_format(arena, "%s/.osmia_history", getenv("HOME") ? getenv("HOME") : "");
+    editor->history_file =
+        arena_format(arena, "%s/.osmia_history", getenv("HOME") ? getenv("HOME") : "");
     edit.history(editor->history, &event, H_SETSIZE, HISTORY_LINES);
     edit.history(editor->history, &event, H_SETUNIQUE, 1);
     edit.history(editor->history, &event, H_LOAD, editor->history_file);
@@ -124,7 +129,8 @@ Editor *editor_open(OsmiaConnection *connection, const Interrupts *interrupts, A
         return NULL;
     setlocale(LC_CTYPE, "C.UTF-8");
     Editor *editor = ARENA_MAKE(arena, Editor, .connection = connection, .interrupts = interrupts,
-                                .line = edit.el_init("osmia", stdin, stdout, stderr), .statement = buffer_create(arena));
+                                .line = edit.el_init("osmia", stdin, stdout, stderr),
+                                .statement = buffer_create(arena));
     EditLine *line = editor->line;
     edit.el_set(line, EL_CLIENTDATA, editor);
     edit.el_set(line, EL_PROMPT, give_prompt);
@@ -159,6 +165,8 @@ Bytes editor_read(Editor *editor, const char *prompt, bool continues_statement) 
     }
     editor->prompt = prompt;
     edit.el_resize(editor->line);
+    // Otherwise a key that follows the prompt at once is taken by the terminal itself.
+    edit.el_set(editor->line, EL_PREP_TERM, 1);
     int length;
     const char *line = edit.el_gets(editor->line, &length);
     if (!line || editor->interrupts->received)

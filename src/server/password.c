@@ -45,7 +45,8 @@ const char *server_password(const char *warehouse, Arena *arena, Error *error) {
         unsetenv("OSMIA_PASSWORD");
         return given;
     }
-    const char *path = arena_format(arena, "%s/.osmia/password", warehouse);
+    mkdir(arena_format(arena, "%s/.osmia", warehouse), 0700);
+ const char *path = arena_format(arena, "%s/.osmia/password", warehouse);
     const char *password = make_unless_there(path, error) ? read_password(path, arena, error) : NULL;
     if (password)
         fprintf(stderr, "The password is in %s\n", path);

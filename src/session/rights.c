@@ -1,5 +1,6 @@
 #include "session/rights.h"
 
+#include "clients/metastore/client.h"
 #include "fs/fs.h"
 #include "java/java.h"
 #include "session/connection.h"
@@ -44,11 +45,10 @@ static bool is_within_any(const char *location, TextList folders) {
 
 // The catalog holds passwords, and the journal is obeyed, so of Osmia's own files a guest reaches
 // only those that hold rows.
-static bool is_in_warehouse(const Warehouse *warehouse, const char *place) {
+static bool is_own_file(const Warehouse *warehouse, const char *place) {
     return warehouse && fs_is_within(place, warehouse->root) &&
-           (!fs_is_within(place, warehouse->state_folder) ||
-            fs_is_within(place, warehouse->staging_folder) ||
-            fs_is_within(place, warehouse->trash_folder));
+           bytes_start_with(bytes_of(place + strlen(warehouse->root)), bytes_of("/.osmia")) &&
+           !fs_is_within(place, warehouse->staging_folder) && !fs_is_within(place, warehouse->trash_folder);
 }
 
 static bool allows_path(const Session *session, Access access, const char *location, Arena *arena,
@@ -60,30 +60,34 @@ static bool allows_path(const Session *session, Access access, const char *locat
     if (rights->reads_only && access == ACCESS_WRITE_PATH)
         return error_set(error, "cannot change %s: " READ_ONLY, location);
     // Another machine's files are governed by its address.
-    if (!rights->is_guest || place[0] != '/' || is_in_warehouse(session->warehouse, place))
+    if (!rights->is_guest || fs_is_remote(place))
         return true;
-    bool is_own = session->warehouse && fs_is_within(place, session->warehouse->state_folder);
-    if (!is_own && is_within_any(place, rights->folders))
+    const Warehouse *warehouse = session->warehouse;
+    bool is_own = is_own_file(warehouse, place);
+    if (!is_own && ((warehouse && fs_is_within(place, warehouse->root)) || is_within_any(place, rights->folders)))
         return true;
     error_format(error, "the server does not allow its clients to use %s", location);
     return !is_own && error_hint(error, "its operator can allow a folder with --allow-path.");
 }
 
-static bool allows_address(const Session *session, const char *address, Error *error) {
-    const Rights *rights = &session->rights;
-    FOR_EACH (pattern, rights->addresses) {
+// A guest cannot choose another metastore.
+static bool is_metastore(const Run *run, const char *address, Arena *arena) {
+    MetastoreOptions options = {0};
+    bool is_among = false;
+    if (!metastore_options_read(&run->context, &options, arena, &(Error){0}))
+        return false;
+    FOR_EACH (known, options.addresses)
+        is_among |= text_equal(address, arena_format(arena, "%s:%d", ADDRESS_FORMAT(*known)));
+    return is_among;
+}
+
+static bool allows_address(const Run *run, const char *address, Arena *arena, Error *error) {
+    FOR_EACH (pattern, run->session->rights.addresses) {
         if (fnmatch(*pattern, address, FNM_CASEFOLD) == 0)
             return true;
     }
-    // A guest cannot change these.
-    const char *metastores = properties_get(&session->settings, "hive.metastore.uris", "");
-    Bytes rest = bytes_of(metastores);
-    for (Bytes uri; bytes_next_part(&rest, ',', &uri);) {
-        uri = bytes_trim(uri);
-        if (bytes_start_with(uri, bytes_of("thrift://")) &&
-            bytes_equal_ignoring_case(bytes_after(uri, strlen("thrift://")), address))
-            return true;
-    }
+    if (is_metastore(run, address, arena))
+        return true;
     error_format(error, "the server does not allow its clients to connect to %s", address);
     return error_hint(error, "its operator can allow that with --allow-address.");
 }
@@ -91,16 +95,15 @@ static bool allows_address(const Session *session, const char *address, Error *e
 bool rights_allow(void *owner, Access access, const char *target, Error *error) {
     const Run *run = owner;
     const Rights *rights = &run->session->rights;
-    if (access == ACCESS_ADDRESS)
-        return !rights->is_guest || allows_address(run->session, target, error);
+    
     if (access == ACCESS_COMMAND && rights->is_guest && !rights->may_run_code) {
         error_format(error, "the server does not allow its clients to run scripts, jars or plug-ins");
         return error_hint(error, "its operator can allow that with --allow-code.");
     }
-    if (access == ACCESS_COMMAND || run->is_housekeeping)
+    if (access == ACCESS_COMMAND || (access == ACCESS_ADDRESS ? !rights->is_guest : run->is_housekeeping))
         return true;
     Arena *arena = arena_create();
-    bool is_allowed = allows_path(run->session, access, target, arena, error);
+    bool is_allowed = access == ACCESS_ADDRESS ? allows_address(run, target, arena, error) : allows_path(run->session, access, target, arena, error);
     arena_destroy(arena);
     return is_allowed;
 }
@@ -131,10 +134,10 @@ bool rights_allow_statement(Run *run, const Statement *statement) {
 }
 
 bool rights_allow_setting(Run *run, const char *key) {
-    static const char *const operators[] = {"osmia.memory.limit", "osmia.threads", "hive.metastore.uris",
+    static const char *const operators[] = {"osmia.memory.limit", "osmia.threads", 
                                             HIVE_HOME_SETTING, JAVA_OPTIONS_SETTING, WAREHOUSE_SETTING};
     for (size_t i = 0; run->session->rights.is_guest && i < COUNT_OF(operators); i++) {
-        if (text_equal(key, operators[i]))
+        if (text_equal(key, operators[i]) || (strstr(key, "metastore.") && strstr(key, ".uri")))
             return error_set(run->error, "only the server's operator can set %s", key);
     }
     return true;

@@ -47,6 +47,7 @@ static bool make_folders(Run *run, Warehouse *warehouse, const char *state_name,
     if (!fs_status(&run->context, warehouse->state_folder, &state, run->error))
         return false;
     warehouse->identity = state.identity;
+    warehouse->volume = state.volume;
     return true;
 }
 

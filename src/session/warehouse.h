@@ -15,7 +15,8 @@ struct Warehouse {
     const char *staging_folder;
     const char *trash_folder;
     const char *journal;
-    uint64_t identity;
+    uint64_t identity; // these two are the state folder's
+    uint64_t volume;
     Catalog *catalog;
     Catalog *temporary_catalog; // this connection's, once it has made a temporary table
     const char *temporary_folder;

@@ -61,15 +61,14 @@ static void release_workspace(void *resource) {
 
 Workspace *workspace_create(Run *run) {
     const Warehouse *warehouse = warehouse_open(run);
-    FileEntry state;
-    if (!warehouse || !fs_status(&run->context, warehouse->state_folder, &state, run->error))
+    if (!warehouse)
         return NULL;
     Workspace *workspace =
         ARENA_MAKE(run->arena, Workspace, .run = run, .name = staging_claim(run, run->arena));
     if (!workspace->name)
         return NULL;
     LIST_PUSH(run->arena, workspace->areas,
-              {.volume = state.volume,
+              {.volume = warehouse->volume,
                .staging = warehouse->staging_folder,
                .trash = warehouse->trash_folder});
     arena_on_release(run->arena, release_workspace, workspace);
@@ -104,9 +103,9 @@ static bool can_host(Run *run, const char *folder, uint64_t volume) {
 static Area *find_area(Workspace *workspace, const char *location) {
     Run *run = workspace->run;
     FileEntry existing;
- if (run->session->is_rehearsal)
- return workspace->areas.items;
- location = fs_resolve(location, run->arena);
+    if (run->session->is_rehearsal)
+        return workspace->areas.items;
+    location = fs_resolve(location, run->arena);
     if (!nearest_existing(run, location, &existing))
         return NULL;
     FOR_EACH (area, workspace->areas)

@@ -19,7 +19,7 @@ from pyhive import hive
 from TCLIService.ttypes import TOperationState
 from thrift.transport.TTransport import TTransportException
 
-PASSWORD = "open sesame"
+PASSWORD = "open-sesame"
 ALL_TYPES = """SELECT true, 1Y, 2S, 3, 4L, float(0.1), 2.5D, 1.50, 'bée', cast('a' AS char(3)),
     binary('b'), DATE '2020-01-05', TIMESTAMP '2020-01-05 10:00:00.5', array(1, NULL),
     map('k', named_struct('n', 1)), NULL, int(NULL)"""
@@ -40,12 +40,18 @@ class Server:
         self.port = int(self.log.read_text().split(":")[-1])
 
     def connect(self, password=PASSWORD, **options):
-        return hive.connect("127.0.0.1", self.port, username="ann", auth="CUSTOM", password=password, **options)
+        return hive.connect(
+            "127.0.0.1", self.port, username="ann", auth="CUSTOM", password=password, **options
+        )
 
     def sessions(self):
         tasks = Path(f"/proc/{self.process.pid}/task")
         with contextlib.suppress(OSError):
-            return [child for task in tasks.iterdir() for child in (task / "children").read_text().split()]
+            return [
+                child
+                for task in tasks.iterdir()
+                for child in (task / "children").read_text().split()
+            ]
         return self.sessions()
 
 
@@ -87,8 +93,14 @@ def serve(osmia):
 @pytest.fixture
 def certificate(tmp_path):
     path = tmp_path / "server.pem"
-    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost"
-    subprocess.run(["openssl", *request.split(), "-keyout", path, "-out", path], check=True, capture_output=True)
+    request = (
+        "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost"
+    )
+    subprocess.run(
+        ["openssl", *request.split(), "-keyout", path, "-out", path],
+        check=True,
+        capture_output=True,
+    )
     return path
 
 
@@ -96,7 +108,9 @@ def certificate(tmp_path):
 def test_pyhive(osmia, serve, build):
     osmia.program = SANITIZED if build == "sanitized" else osmia.program
     server = serve()
-    with server.connect(configuration={"hivevar:n": "7", "hive.local.time.zone": "Asia/Tokyo"}) as one:
+    with server.connect(
+        configuration={"hivevar:n": "7", "hive.local.time.zone": "Asia/Tokyo"}
+    ) as one:
         assert rows(one, ALL_TYPES) == [
             (True, 1, 2, 3, 4, 0.1, 2.5, decimal.Decimal("1.5"), "bée", "a  ", b"b", "2020-01-05",
              datetime.datetime(2020, 1, 5, 10, 0, 0, 500000), "[1,null]", '{"k":{"n":1}}', None, None)
@@ -141,7 +155,9 @@ def test_sqlalchemy(serve):
     engine = sqlalchemy.create_engine(address)
     with engine.connect() as connection:
         connection.exec_driver_sql("CREATE TABLE t (k int, v string) PARTITIONED BY (day date)")
-        connection.exec_driver_sql("INSERT INTO t VALUES (1, 'a', '2020-01-05'), (2, 'b', '2020-01-06')")
+        connection.exec_driver_sql(
+            "INSERT INTO t VALUES (1, 'a', '2020-01-05'), (2, 'b', '2020-01-06')"
+        )
         inspector = sqlalchemy.inspect(connection)
         assert (inspector.has_table("t"), inspector.has_table("u")) == (True, False)
         table = sqlalchemy.Table("t", sqlalchemy.MetaData(), autoload_with=connection)
@@ -161,7 +177,9 @@ def test_impyla(serve, certificate, over_http, with_tls):
     ) as connection, connection.cursor() as cursor:  # fmt: skip
         cursor.execute("CREATE TABLE t (k int, v decimal(5,2))")
         cursor.execute("INSERT INTO t VALUES (1, NULL), (NULL, 2.5)")
-        cursor.execute("SELECT * FROM t", configuration={"hive.resultset.use.unique.column.names": "false"})
+        cursor.execute(
+            "SELECT * FROM t", configuration={"hive.resultset.use.unique.column.names": "false"}
+        )
         assert [column[:2] for column in cursor.description] == [("k", "INT"), ("v", "DECIMAL")]
         assert cursor.fetchall() == [(1, None), (None, decimal.Decimal("2.50"))]
         cursor.execute("SELECT * FROM t")
@@ -176,7 +194,9 @@ def test_jdbc_gets_what_hive_gives_it(serve, certificate, tmp_path):
     store = tmp_path / "trust.jks"
     keytool = f"-importcert -noprompt -storetype jks -storepass secret -keystore {store} -file"
     public = subprocess.check_output(["openssl", "x509", "-in", certificate])
-    subprocess.run(["keytool", *keytool.split()[:-1]], input=public, check=True, capture_output=True)
+    subprocess.run(
+        ["keytool", *keytool.split()[:-1]], input=public, check=True, capture_output=True
+    )
     port = serve("--tls-certificate", certificate).port
     address = f"jdbc:hive2://localhost:{port}/;user=ann;password={PASSWORD};ssl=true;sslTrustStore={store};trustStorePassword=secret"
     expected = testbed("run", "hive", "-e", ALL_TYPES)
@@ -201,7 +221,9 @@ SELECT * FROM vists;
     )
     address = f"jdbc:hive2://127.0.0.1:{serve().port}/default"
     options = ["-u", address, "-n", "ann", "-p", PASSWORD, "--outputformat=csv2", "-f", script]
-    done = subprocess.run([TESTBED, "run", "hive", "beeline", *options], capture_output=True, text=True)
+    done = subprocess.run(
+        [TESTBED, "run", "hive", "beeline", *options], capture_output=True, text=True
+    )
     for line in (
         "visits.n,visits.v\n1,a\n",
         ",default,few,VIEW,",
@@ -234,7 +256,9 @@ def test_a_password_is_needed(osmia, serve):
 
 def test_another_address_needs_tls(osmia):
     command = [osmia.program, "serve", "--host", "0.0.0.0", "--warehouse", osmia.warehouse]
-    done = subprocess.run(command, env=osmia.environment, capture_output=True, text=True, timeout=30)
+    done = subprocess.run(
+        command, env=osmia.environment, capture_output=True, text=True, timeout=30
+    )
     assert done.returncode == 1
     assert "need TLS" in done.stderr
 
@@ -259,6 +283,8 @@ def test_a_client_is_a_guest(osmia, serve):
             "LOAD DATA LOCAL INPATH 'warehouse/../outside/rows' INTO TABLE t",
             "LOAD DATA LOCAL INPATH 'warehouse/.osmia/catalog.db' INTO TABLE t",
             "INSERT OVERWRITE DIRECTORY 'outside' SELECT 1",
+            "dfs -cat outside/rows",
+            "dfs -touch warehouse/.osmia/journal",
             "SELECT '${env:PRIVATE}'",
             "SET env:PRIVATE",
             "SELECT '${hiveconf:fs.s3a.secret.key}'",

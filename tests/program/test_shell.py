@@ -47,14 +47,18 @@ def test_csv_json_and_vertical(osmia):
         {"n": -200, "word": 'a "b",\nc', "m": None},
         {"n": None, "word": "", "m": None},
     ]
-    assert '── row 2 ──\nn     -200\nword  a "b",\n      c\nm     NULL\n' in laid_out(osmia, "vertical")
+    assert '── row 2 ──\nn     -200\nword  a "b",\n      c\nm     NULL\n' in laid_out(
+        osmia, "vertical"
+    )
 
 
 class Terminal:
     def __init__(self, osmia):
         self.keyboard, screen = pty.openpty()
         fcntl.ioctl(screen, termios.TIOCSWINSZ, struct.pack("4H", 24, 60, 0, 0))
-        self.process = osmia.start(stdin=screen, stdout=screen, stderr=screen, env={"TERM": "xterm"})
+        self.process = osmia.start(
+            stdin=screen, stdout=screen, stderr=screen, env={"TERM": "xterm"}
+        )
         os.close(screen)
         self.read_until("osmia> ")
 
@@ -91,7 +95,9 @@ def test_completion_editing_and_history(osmia):
 
 def test_a_table_fits_the_terminal(osmia):
     terminal = Terminal(osmia)
-    lines = terminal.type("SELECT 12345 n, repeat('蜂', 40) a, repeat('\\033', 70) b;\n").splitlines()
+    lines = terminal.type(
+        "SELECT 12345 n, repeat('蜂', 40) a, repeat('\\033', 70) b;\n"
+    ).splitlines()
     table = "".join(line for line in lines if line.startswith("│"))
     assert max(len(line) + line.count("蜂") for line in lines if line.startswith("│")) <= 60
     assert (table.count("蜂"), table.count("\ufffd")) == (40, 70)
@@ -104,7 +110,9 @@ def test_progress_is_shown_and_ctrl_c_cancels(osmia):
     terminal = Terminal(osmia)
     terminal.type("CREATE TABLE t (n int); SET osmia.split.bytes=200;\n")
     slow = "SELECT max(md5(space(n * 100000))) FROM t;\n"
-    assert re.search(r"░  [\d.k]+ rows  [\d.]+ k?B  \d+ s left", terminal.type(slow, until="s left"))
+    assert re.search(
+        r"░  [\d.k]+ rows  [\d.]+ k?B  \d+ s left", terminal.type(slow, until="s left")
+    )
     terminal.process.send_signal(signal.SIGINT)
     assert "cancelled" in terminal.read_until("osmia> ")
     terminal.quit()
@@ -122,7 +130,7 @@ def test_hiverc_and_commands(osmia):
     [
         "INSERT INTO t VALUES (2)", "DROP TABLE t", "CREATE TEMPORARY TABLE u (n int)",
         "INSERT OVERWRITE DIRECTORY 'out' SELECT 1", "DELETE FROM t", "MSCK REPAIR TABLE t",
-        "ALTER TABLE t RENAME TO u", "!touch out",
+        "ALTER TABLE t RENAME TO u", "!touch out", "dfs -mkdir out",
     ],
 )  # fmt: skip
 def test_read_only(osmia, statement):
@@ -151,7 +159,14 @@ def test_check_lists_what_would_fail_and_changes_nothing(osmia):
             CREATE EXTERNAL TABLE far (k string, v string)
                 STORED BY 'org.apache.hadoop.hive.cassandra.CassandraStorageHandler'
                 WITH SERDEPROPERTIES ('cassandra.host' = '127.0.0.1', 'cassandra.port' = '{port}');""")  # fmt: skip
-        command = [osmia.program, "check", "--warehouse", osmia.warehouse, "first.hql", "second.hql"]
+        command = [
+            osmia.program,
+            "check",
+            "--warehouse",
+            osmia.warehouse,
+            "first.hql",
+            "second.hql",
+        ]
         done = subprocess.run(command, **osmia._options({}))
     assert (done.returncode, done.stdout) == (1, "3 of 10 statements would fail.\n"), done.stderr
     for cause in ("At first.hql, line 5", "At second.hql, line 2", f"127.0.0.1:{port}"):

@@ -1,6 +1,7 @@
 #include "session/dfs/dfs.h"
 
 #include "base/suggest.h"
+#include "session/warehouse.h"
 
 typedef struct Entry {
     const char *name;
@@ -102,8 +103,11 @@ bool run_dfs(Run *run, const char *argument) {
     const Entry *entry = find_entry(run, words.count ? words.items[0] : "");
     if (!entry)
         return false;
+    // A guest's rights are about the warehouse, so it has to be known.
+    if (run->session->rights.is_guest && !warehouse_open(run))
+        return false;
     DfsCall call = {.run = run, .flags = entry->implied};
-    return read_call(entry, words, &call) && entry->run(&call);
+    return read_call(entry, words, &call) && (run->session->is_rehearsal || entry->run(&call));
 }
 
 const char *dfs_locate(const DfsCall *call, const char *operand, bool is_local) {
