@@ -51,5 +51,9 @@ def run(osmia: Osmia, runs: int) -> None:
         for name, query in QUERIES.items():
             answer, hives_time = time_hive(declarations, query)
             check_agreement(name, answer, osmia.rows(declarations + query))
-            own_time = sorted(seconds(partial(osmia.rows, declarations + query)) for _ in range(runs))[runs // 2]
-            print_row(name, f"{own_time:.2f} s", f"{hives_time:.1f} s", f"{hives_time / own_time:.1f}x")
+            own_time = sorted(
+                seconds(partial(osmia.rows, declarations + query)) for _ in range(runs)
+            )[runs // 2]
+            print_row(
+                name, f"{own_time:.2f} s", f"{hives_time:.1f} s", f"{hives_time / own_time:.1f}x"
+            )

@@ -37,7 +37,8 @@ static bool finish(const Invocation *invocation, void *const *states, Column *re
 }
 
 static bool bind(Call *call, Error *error) {
-    // The product of the products of parts is the whole one, so each scanning thread can do its own.
+    // The product of the products of parts is the whole one, so each scanning thread can do its
+    // own.
     static const Aggregate aggregate = {sizeof(Product), update, combine, finish,
                                         .merge_function = "product"};
     return call_expects_count(call, 1, 1, error) &&

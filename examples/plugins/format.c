@@ -11,7 +11,8 @@ typedef struct Reader {
     double values[BATCH_ROWS];
 } Reader;
 
-static void *open_reader(const RowSchema *schema, UNUSED const ReadRequest *request, Arena *arena, Error *error) {
+static void *open_reader(const RowSchema *schema, UNUSED const ReadRequest *request, Arena *arena,
+                         Error *error) {
     if (schema->columns.count == 1 && schema->columns.items[0].type->kind == TYPE_DOUBLE)
         return ARENA_MAKE(arena, Reader, .context = schema->context);
     error_format(error, "a table that is stored as DOUBLES has one DOUBLE column");
@@ -54,19 +55,16 @@ static uint64_t row_offset(const void *reader, size_t row) {
     return ((const Reader *)reader)->batch_offset + row * sizeof(double);
 }
 
-
-
 static void *open_writer(const RowSchema *schema, UNUSED Arena *arena, UNUSED Error *error) {
     return (void *)schema;
 }
-
-
 
 static bool write_rows(UNUSED void *writer, FormatFile *file, const Batch *batch, Selection rows,
                        UNUSED Error *error) {
     for (size_t i = 0; i < rows.count; i++) {
         size_t row = selection_row(rows, i);
-        double value = column_is_null(batch->columns[0], row) ? NAN : column_real(batch->columns[0], row);
+        double value =
+            column_is_null(batch->columns[0], row) ? NAN : column_real(batch->columns[0], row);
         buffer_append(&file->bytes, (Bytes){(const char *)&value, sizeof value});
     }
     return true;
@@ -77,9 +75,12 @@ static const Format format = {
     .input_class = "example.Doubles",
     .output_class = "example.Doubles",
     .default_serde = LAZY_SIMPLE_SERDE_CLASS,
-    
-    .reader = {.open = open_reader, .start_split = start_split, .next_batch = next_batch,
-               .read_column = read_column, .row_offset = row_offset},
+
+    .reader = {.open = open_reader,
+               .start_split = start_split,
+               .next_batch = next_batch,
+               .read_column = read_column,
+               .row_offset = row_offset},
     .writer = {.open = open_writer, .write = write_rows},
 };
 

@@ -23,7 +23,8 @@ static bool check(UNUSED const Context *context, const Table *table, Arena *aren
 
 // Osmia checks the conditions again, so a handler may give too many rows, but never too few.
 static bool plan_scan(Scan *scan, UNUSED Error *error) {
-    Domain wanted = predicate_domain(scan->arena, scan->predicate, 0, (Path){0}, type_of(TYPE_BIGINT));
+    Domain wanted =
+        predicate_domain(scan->arena, scan->predicate, 0, (Path){0}, type_of(TYPE_BIGINT));
     FOR_EACH (range, wanted.ranges) {
         Numbers *split = ARENA_MAKE(scan->arena, Numbers, .next = 0, .last = LAST_NUMBER);
         if (range->low.kind != BOUND_NONE && range->low.value.integer > split->next)

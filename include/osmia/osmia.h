@@ -101,8 +101,8 @@ struct ArrowArray;
 struct ArrowArrayStream;
 
 typedef enum OsmiaArrowForm {
-    // Arrow's own types. Microseconds span Hive's years, and nanoseconds only 1678 to 2261. Fetching
-    // a timestamp that the unit cannot hold exactly is an error.
+    // Arrow's own types. Microseconds span Hive's years, and nanoseconds only 1678 to 2261.
+    // Fetching a timestamp that the unit cannot hold exactly is an error.
     OSMIA_MICROSECONDS,
     OSMIA_NANOSECONDS,
     // As HiveServer2 sends them: booleans, integers, DOUBLE and BINARY as they are, FLOAT as the
@@ -110,8 +110,8 @@ typedef enum OsmiaArrowForm {
     OSMIA_NUMBERS_AND_STRINGS,
     // Each value that is not NULL as the bytes that Hive prints for it.
     OSMIA_PRINTED,
- // Each value that is not NULL as valid JSON, which Hive's text for nested values need not be.
- OSMIA_JSON,
+    // Each value that is not NULL as valid JSON, which Hive's text for nested values need not be.
+    OSMIA_JSON,
 } OsmiaArrowForm;
 
 // Both give a struct with a child for each column. The caller releases it, and it may outlive the
@@ -121,9 +121,10 @@ OSMIA_API void osmia_arrow_schema(const OsmiaConnection *connection, OsmiaArrowF
 OSMIA_API bool osmia_fetch_arrow(OsmiaConnection *connection, OsmiaArrowForm form,
                                  struct ArrowArray *rows);
 
-// Makes a temporary table that reads the stream's arrays in place, or replaces one that was made so.
-// It reads the stream to its end, and releases it. It ends the current statement.
-OSMIA_API bool osmia_add_table(OsmiaConnection *connection, const char *name, struct ArrowArrayStream *rows);
+// Makes a temporary table that reads the stream's arrays in place, or replaces one that was made
+// so. It reads the stream to its end, and releases it. It ends the current statement.
+OSMIA_API bool osmia_add_table(OsmiaConnection *connection, const char *name,
+                               struct ArrowArrayStream *rows);
 
 // How many rows have been fetched; as text, how many lines.
 OSMIA_API size_t osmia_row_count(const OsmiaConnection *connection);

@@ -51,7 +51,11 @@ class Connection:
         failure = self._call("error")
         text = failure.message
         if failure.line:
-            text += b"\nAt line %d:\n  %s\n  %s^" % (failure.line, failure.excerpt, b" " * failure.caret)
+            text += b"\nAt line %d:\n  %s\n  %s^" % (
+                failure.line,
+                failure.excerpt,
+                b" " * failure.caret,
+            )
         if failure.hint:
             text += b"\nHint: " + failure.hint
         kind = _dbapi.ProgrammingError if failure.line else _dbapi.OperationalError
@@ -74,7 +78,9 @@ class Connection:
         self._reader = weakref.ref(cursor) if cursor else lambda: None
 
     def _finish(self) -> None:
-        notices = list(itertools.takewhile(bool, (self._call("notice", n) for n in itertools.count())))
+        notices = list(
+            itertools.takewhile(bool, (self._call("notice", n) for n in itertools.count()))
+        )
         self._call("finish")
         for notice in notices:
             warnings.warn(notice.decode(errors="replace"), _dbapi.Warning, stacklevel=4)
@@ -91,7 +97,9 @@ class Connection:
             frame = pyarrow.Table.from_pandas(frame, preserve_index=False)
         capsule = frame.__arrow_c_stream__()  # type: ignore[attr-defined]
         self._take_turn(None)
-        self._check("add_table", name.encode(), _native.capsule_pointer(capsule, b"arrow_array_stream"))
+        self._check(
+            "add_table", name.encode(), _native.capsule_pointer(capsule, b"arrow_array_stream")
+        )
 
     def cancel(self) -> None:
         """Makes the running statement fail. Any thread may call it."""
@@ -137,13 +145,16 @@ class Cursor:
         connection = self.connection
         connection._take_turn(self)
         self._forget()
-        connection._interruptibly(lambda: connection._check("execute", _native.Text(text, len(text))))
+        connection._interruptibly(
+            lambda: connection._check("execute", _native.Text(text, len(text)))
+        )
         columns = [connection._call("column", n) for n in range(connection._call("column_count"))]
         if not columns:
             connection._finish()
             return self
         self.description = [
-            (column.name.decode(), column.type.decode(), None, None, None, None, True) for column in columns
+            (column.name.decode(), column.type.decode(), None, None, None, None, True)
+            for column in columns
         ]
         schema = _native.ArrowStruct()
         connection._call("arrow_schema", connection._form, schema)
@@ -163,7 +174,9 @@ class Cursor:
             self._has_more = array[_native.RELEASE] is not None
             if not self._has_more:
                 return
-            self._batches.append(pyarrow.RecordBatch._import_from_c(ctypes.addressof(array), self._schema))
+            self._batches.append(
+                pyarrow.RecordBatch._import_from_c(ctypes.addressof(array), self._schema)
+            )
 
     def _read_some(self, most_batches: int) -> None:
         """A failure is kept, so that the rows before it are never taken for all of them."""
@@ -172,7 +185,11 @@ class Cursor:
                 self.connection._interruptibly(lambda: self._read(most_batches))
             except BaseException as failure:
                 self._has_more = False
-                self._failure = failure if isinstance(failure, Exception) else _dbapi.OperationalError("the statement was cancelled")
+                self._failure = (
+                    failure
+                    if isinstance(failure, Exception)
+                    else _dbapi.OperationalError("the statement was cancelled")
+                )
                 raise
             if not self._has_more:
                 self.connection._finish()

@@ -150,7 +150,8 @@ bool plan_distribution(const Plan *plan, IndexList *keys) {
 bool plan_takes_rows_in_turn(const Plan *plan) {
     CallState state = plan->script ? STATE_UNKNOWN : STATE_NONE;
     for (size_t i = 0; keeps_rows_in_place(plan) && i < plan->expressions.count; i++)
-        state = state > plan->expressions.items[i]->state ? state : plan->expressions.items[i]->state;
+        state =
+            state > plan->expressions.items[i]->state ? state : plan->expressions.items[i]->state;
     return state == STATE_KEPT ||
            (state == STATE_UNKNOWN && (plan_order(plan_input(plan)).count ||
                                        plan_distribution(plan_input(plan), &(IndexList){0})));
@@ -164,7 +165,7 @@ bool plan_has_closing_rows(const Plan *plan) {
 // Scripts sort a subquery so that collect_list, or row_number() OVER (), follows that order.
 SortKeyList plan_needed_order(const Plan *plan) {
     bool needs_order = plan->kind == PLAN_LIMIT || plan_takes_rows_in_turn(plan);
- FOR_EACH (call, plan->calls) {
+    FOR_EACH (call, plan->calls) {
         const Aggregate *aggregate = call->expression->call->aggregate;
         needs_order |= plan->kind == PLAN_WINDOW ? !call->order.count : aggregate->depends_on_order;
     }

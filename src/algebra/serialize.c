@@ -30,12 +30,13 @@ static const Expression *bind_again(QueryArchive *self, const char *name, Expres
         text_equal(name, cast_function.name)
             ? &cast_function
             : registry_find(self->context->registry, REGISTRY_FUNCTION, name);
-    bool is_sought = function || context_find(self->context, REGISTRY_FUNCTION, name, (const void **)&function, self->error);
+    bool is_sought = function || context_find(self->context, REGISTRY_FUNCTION, name,
+                                              (const void **)&function, self->error);
     if (function && function->bind)
         parts.call =
             call_bind(self->context, arena, function, parts.operands, parts.type, self->error);
     else if (is_sought)
- error_set(self->error, "the plan calls \"%s\", which is not a function here", name);
+        error_set(self->error, "the plan calls \"%s\", which is not a function here", name);
     self->failed = !parts.call;
     return expression_make(arena, parts);
 }

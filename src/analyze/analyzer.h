@@ -153,7 +153,8 @@ const Expression *analyze_table_call(Analyzer *analyzer, const Scope *scope,
                                      const ExpressionSyntax *syntax);
 bool is_table_call(const Analyzer *analyzer, const ExpressionSyntax *syntax);
 // An aggregate or a window function, which becomes a column that the block is to compute.
-const Expression *analyze_group_call(Analyzer *analyzer, const Scope *scope, const ExpressionSyntax *syntax, const Function *function);
+const Expression *analyze_group_call(Analyzer *analyzer, const Scope *scope,
+                                     const ExpressionSyntax *syntax, const Function *function);
 const Expression *analyze_grouping(Analyzer *analyzer, size_t position, const Scope *scope,
                                    ExpressionList keys);
 OrderTerm order_term(const Analyzer *analyzer, const OrderSyntax *syntax, const Expression *value);

@@ -111,14 +111,16 @@ static const struct Rewrite {
 };
 
 // A stored function needs no database's name in its own.
-static bool look_up_function(const Analyzer *analyzer, const char *name, const Function **function) {
+static bool look_up_function(const Analyzer *analyzer, const char *name,
+                             const Function **function) {
     const Context *context = analyzer->context;
     const void **entry = (const void **)function;
     if (!context_find(context, REGISTRY_FUNCTION, name, entry, analyzer->error))
         return false;
     return *function || strchr(name, '.') ||
            context_find(context, REGISTRY_FUNCTION,
-                        arena_format(analyzer->arena, "%s.%s", analyzer->database, name), entry, analyzer->error);
+                        arena_format(analyzer->arena, "%s.%s", analyzer->database, name), entry,
+                        analyzer->error);
 }
 
 static const Function *find_function(Analyzer *analyzer, const ExpressionSyntax *syntax) {
@@ -153,7 +155,8 @@ static const Expression *analyze_plain_call(Analyzer *analyzer, const Scope *sco
         return analyze_grouping(analyzer, syntax->position, scope, arguments);
     for (const struct Rewrite *rewrite = rewrites; rewrite < rewrites + COUNT_OF(rewrites);
          rewrite++) {
-        if (text_equal(function->name, rewrite->name) && arguments.count >= rewrite->least_arguments &&
+        if (text_equal(function->name, rewrite->name) &&
+            arguments.count >= rewrite->least_arguments &&
             arguments.count <= rewrite->most_arguments)
             return rewrite->make(analyzer, syntax->position, arguments);
     }
@@ -184,8 +187,9 @@ const Expression *analyze_call(Analyzer *analyzer, const Scope *scope,
 
 bool is_table_call(const Analyzer *analyzer, const ExpressionSyntax *syntax) {
     const Function *function = NULL;
-    return syntax->kind == SYNTAX_CALL && look_up_function(analyzer, syntax->text.data, &function) &&
-           function && function->kind == FUNCTION_TABLE;
+    return syntax->kind == SYNTAX_CALL &&
+           look_up_function(analyzer, syntax->text.data, &function) && function &&
+           function->kind == FUNCTION_TABLE;
 }
 
 const Expression *analyze_table_call(Analyzer *analyzer, const Scope *scope,

@@ -129,8 +129,9 @@ static const Expression *add_average(Analyzer *analyzer, Block *block,
     return analyzer_call(analyzer, syntax->position, "$average", parts);
 }
 
-static bool check_place(Analyzer *analyzer, const Scope *scope, const ExpressionSyntax *syntax, const Function *function) {
- const char *name = syntax->text.data;
+static bool check_place(Analyzer *analyzer, const Scope *scope, const ExpressionSyntax *syntax,
+                        const Function *function) {
+    const char *name = syntax->text.data;
     if (function->kind == FUNCTION_WINDOW && !syntax->window)
         return analyzer_fail(analyzer, syntax->position, "%s needs an OVER clause", name);
     if (function->kind == FUNCTION_WINDOW && (syntax->is_distinct || syntax->filter))
@@ -154,7 +155,7 @@ static bool counts_rows(const ExpressionSyntax *syntax) {
 
 const Expression *analyze_group_call(Analyzer *analyzer, const Scope *scope,
                                      const ExpressionSyntax *syntax, const Function *function) {
- if (!check_place(analyzer, scope, syntax, function))
+    if (!check_place(analyzer, scope, syntax, function))
         return NULL;
     Scope inner = *scope;
     inner.clause = arena_format(analyzer->arena, "a call of %s", syntax->text.data);

@@ -54,7 +54,8 @@ typedef struct Services {
     void *owner;
     // As registry_find, but it also finds what users have created, and classes in their jars.
     // Only the thread that runs the statement may ask for a function.
-    bool (*find)(void *owner, RegistryKind kind, const char *name, const void **entry, Error *error);
+    bool (*find)(void *owner, RegistryKind kind, const char *name, const void **entry,
+                 Error *error);
     const char *(*make_scratch_folder)(void *owner);
 } Services;
 
@@ -62,10 +63,10 @@ typedef struct Context {
     const Properties *settings;
     const Registry *registry;
     Services services;
- Resources *resources;
- Notices *notices;
- Progress *progress;
- Policy policy;
+    Resources *resources;
+    Notices *notices;
+    Progress *progress;
+    Policy policy;
     Moment moment;
     const atomic_bool *cancelled;
     size_t thread_count;

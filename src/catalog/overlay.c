@@ -26,14 +26,16 @@ static bool find(Catalog *methods, EntryKey key, Arena *arena, const void **entr
     return layer->find(layer, key, arena, entry, error);
 }
 
-static bool list_layer(Catalog *layer, EntryKey parent, Arena *arena, TextList *names, Error *error) {
+static bool list_layer(Catalog *layer, EntryKey parent, Arena *arena, TextList *names,
+                       Error *error) {
     if (parent.kind == ENTRY_DATABASE)
         return layer->list_databases(layer, arena, names, error);
     return (parent.kind == ENTRY_TABLE ? layer->list_tables : layer->list_functions)(
         layer, parent.database, arena, names, error);
 }
 
-static bool list_names(Catalog *methods, EntryKey key, Arena *arena, TextList *names, Error *error) {
+static bool list_names(Catalog *methods, EntryKey key, Arena *arena, TextList *names,
+                       Error *error) {
     const Overlay *overlay = (Overlay *)methods;
     TextList lower = {0};
     if (!list_layer(lower_of(overlay), key, arena, &lower, error) ||
@@ -68,9 +70,10 @@ static bool list_partitions(Catalog *methods, const Table *table, const char *pr
     Catalog *lower = lower_of(overlay);
     const Table *stored;
     PartitionList kept = {0};
-    if (!lower->find(lower, table_key(table->database, table->name), arena, (const void **)&stored, error) ||
+    if (!lower->find(lower, table_key(table->database, table->name), arena, (const void **)&stored,
+                     error) ||
         (stored && !lower->list_partitions(lower, stored, prefix, arena, &kept, error)) ||
- (stored && lower->is_shared && !lower->load_partitions(lower, stored, kept, arena, error)))
+        (stored && lower->is_shared && !lower->load_partitions(lower, stored, kept, arena, error)))
         return false;
     for (size_t i = 0; stored && i < kept.count; i++) {
         const char *name = partition_name(arena, &stored->partition_columns, kept.items[i].values);
@@ -99,7 +102,8 @@ static bool apply(Catalog *methods, CatalogChangeList changes, UNUSED bool skips
     Catalog *upper = overlay->upper;
     FOR_EACH (given, changes) {
         CatalogChange change = *given;
-        map_put(overlay->arena, &overlay->changed, bytes_of(entry_describe(overlay->arena, change.key)), overlay);
+        map_put(overlay->arena, &overlay->changed,
+                bytes_of(entry_describe(overlay->arena, change.key)), overlay);
         if (!upper->find(upper, change.key, overlay->arena, &change.before, error) ||
             !upper->apply(upper, (CatalogChangeList){&change, 1, 1}, false, error))
             return false;
@@ -115,10 +119,16 @@ static bool try_lock(UNUSED Catalog *methods, UNUSED const char *name, UNUSED Lo
 }
 
 Catalog *overlay_catalog_open(Catalog *lower, const char *root, Arena *arena, Error *error) {
-    Overlay *overlay = ARENA_MAKE(arena, Overlay,
-        .methods = {.find = find, .list_databases = list_databases, .list_tables = list_tables,
-                    .list_functions = list_functions, .list_partitions = list_partitions,
-                    .list_occupants = list_occupants, .apply = apply, .try_lock = try_lock},
+    Overlay *overlay = ARENA_MAKE(
+        arena, Overlay,
+        .methods = {.find = find,
+                    .list_databases = list_databases,
+                    .list_tables = list_tables,
+                    .list_functions = list_functions,
+                    .list_partitions = list_partitions,
+                    .list_occupants = list_occupants,
+                    .apply = apply,
+                    .try_lock = try_lock},
         .lower = lower, .upper = sqlite_catalog_open(NULL, root, arena, error), .arena = arena);
     return overlay->upper ? &overlay->methods : NULL;
 }

@@ -314,9 +314,9 @@ const void *record_read_entry(RecordReader *reader, EntryKind kind) {
     if (kind == ENTRY_DATABASE)
         return read_database(reader);
     if (kind == ENTRY_TABLE)
- return read_table(reader);
- if (kind == ENTRY_FUNCTION)
- return read_function(reader);
+        return read_table(reader);
+    if (kind == ENTRY_FUNCTION)
+        return read_function(reader);
     Partition *partition = ARENA_NEW(reader->arena, Partition);
     partition->values = read_texts(reader);
     partition->storage = read_storage(reader);

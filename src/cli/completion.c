@@ -7,17 +7,21 @@
 
 static const char keywords[] =
     "add after all alter analyze and archive array as asc between bigint binary boolean buckets by "
-    "cascade case cast change char cluster clustered collection column columns comment create cross "
+    "cascade case cast change char cluster clustered collection column columns comment create "
+    "cross "
     "cube current data database databases date decimal default delete delimited desc describe "
     "directory distinct distribute double drop else end escaped except exists explain extended "
     "external false fields file fileformat float following format formatted from full function "
     "functions group grouping having if in inner inpath inputformat insert int intersect interval "
-    "into is items jar join keys lateral left like limit lines load local location macro map matched "
+    "into is items jar join keys lateral left like limit lines load local location macro map "
+    "matched "
     "merge msck not null on or order outer outputformat over overwrite partition partitioned "
     "partitions plugin preceding purge qualify quit range rename repair replace reset right rlike "
     "rollup row rows select semi serde serdeproperties set sets show smallint sort sorted source "
-    "stored string struct table tables tablesample tblproperties temporary terminated textfile then "
-    "timestamp tinyint transform true truncate unbounded union update use using values varchar view "
+    "stored string struct table tables tablesample tblproperties temporary terminated textfile "
+    "then "
+    "timestamp tinyint transform true truncate unbounded union update use using values varchar "
+    "view "
     "views when where window with";
 
 typedef struct Completion {
@@ -42,7 +46,8 @@ static Bytes word_before(const char *statement, const char *end) {
 static void offer(Completion *completion, Bytes text, char separator, bool in_capitals) {
     Bytes typed = completion->typed;
     for (Bytes word; bytes_next_part(&text, separator, &word);) {
-        if (!word.length || word.length < typed.length || strncasecmp(word.data, typed.data, typed.length) != 0)
+        if (!word.length || word.length < typed.length ||
+            strncasecmp(word.data, typed.data, typed.length) != 0)
             continue;
         char *copy = arena_copy_text(completion->arena, word);
         for (char *letter = copy; in_capitals && *letter; letter++)
@@ -55,14 +60,16 @@ static void offer(Completion *completion, Bytes text, char separator, bool in_ca
 static void offer_listed(Completion *completion, const char *listing, Bytes name) {
     const char *statement = arena_format(completion->arena, "%s %.*s", listing, BYTES_FORMAT(name));
     OsmiaText rows;
-    bool has_rows = osmia_execute(completion->connection, (OsmiaText){statement, strlen(statement)});
+    bool has_rows =
+        osmia_execute(completion->connection, (OsmiaText){statement, strlen(statement)});
     while (has_rows && osmia_fetch_text(completion->connection, &rows) && rows.length)
         offer(completion, (Bytes){rows.data, rows.length}, '\n', false);
     osmia_finish(completion->connection);
 }
 
 static bool comes_before_table(Bytes word) {
-    static const char *const words[] = {"from", "join", "table", "into", "update", "describe", "desc", "partitions"};
+    static const char *const words[] = {"from",   "join",     "table", "into",
+                                        "update", "describe", "desc",  "partitions"};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         if (bytes_equal_ignoring_case(word, words[i]))
             return true;
@@ -83,9 +90,12 @@ static void offer_columns(Completion *completion, const char *statement) {
     }
 }
 
-TextList complete_word(OsmiaConnection *connection, const char *statement, size_t cursor, size_t *typed_length, Arena *arena) {
+TextList complete_word(OsmiaConnection *connection, const char *statement, size_t cursor,
+                       size_t *typed_length, Arena *arena) {
     static const Bytes nothing = {"", 0};
-    Completion completion = {.connection = connection, .arena = arena, .typed = word_before(statement, statement + cursor)};
+    Completion completion = {.connection = connection,
+                             .arena = arena,
+                             .typed = word_before(statement, statement + cursor)};
     const char *before = completion.typed.data;
     bool is_qualified = before > statement && before[-1] == '.';
     while (before > statement && isspace((unsigned char)before[-1]))
@@ -98,9 +108,11 @@ TextList complete_word(OsmiaConnection *connection, const char *statement, size_
         offer_listed(&completion, "SHOW TABLES", nothing);
         offer_listed(&completion, "SHOW DATABASES", nothing);
     }
-    if (!is_qualified && *typed_length && !(completion.words.count && comes_before_table(word_before(statement, before)))) {
+    if (!is_qualified && *typed_length &&
+        !(completion.words.count && comes_before_table(word_before(statement, before)))) {
         offer_columns(&completion, statement);
-        offer(&completion, bytes_of(keywords), ' ', isupper((unsigned char)completion.typed.data[0]));
+        offer(&completion, bytes_of(keywords), ' ',
+              isupper((unsigned char)completion.typed.data[0]));
         if (islower((unsigned char)completion.typed.data[0]) || !completion.words.count)
             offer_listed(&completion, "SHOW FUNCTIONS", nothing);
     }

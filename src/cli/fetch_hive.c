@@ -6,10 +6,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define DEPENDENCY(group, artifact, version, more)                                            \
+#define DEPENDENCY(group, artifact, version, more)                                             \
     "<dependency><groupId>org.apache." group "</groupId><artifactId>" artifact "</artifactId>" \
     "<version>" version "</version>" more "</dependency>"
-#define ALONE "<exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>"
+#define ALONE                                                                             \
+    "<exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></" \
+    "exclusions>"
 
 // The last two are for the key factories of HBase tables.
 // clang-format off

@@ -23,7 +23,8 @@ typedef struct Program {
 static bool assign(Shell *shell, const char *prefix, TextList assignments, Arena *arena) {
     FOR_EACH (assignment, assignments) {
         const char *equals = strchr(*assignment, '=');
-        const char *name = arena_format(arena, "%s%.*s", prefix, BYTES_FORMAT(bytes_between(*assignment, equals)));
+        const char *name =
+            arena_format(arena, "%s%.*s", prefix, BYTES_FORMAT(bytes_between(*assignment, equals)));
         if (!osmia_set(shell->connection, name, equals + 1))
             return shell_report_error(shell, (Origin){0});
     }
@@ -40,7 +41,8 @@ static bool use_database(Shell *shell, const char *name, Arena *arena) {
 
 // Where Hive's own command line looks.
 static TextList find_hiverc(Arena *arena) {
-    static const char *const places[][2] = {{"HIVE_HOME", "bin/.hiverc"}, {"HIVE_CONF_DIR", ".hiverc"}, {"HOME", ".hiverc"}};
+    static const char *const places[][2] = {
+        {"HIVE_HOME", "bin/.hiverc"}, {"HIVE_CONF_DIR", ".hiverc"}, {"HOME", ".hiverc"}};
     TextList found = {0};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         const char *folder = getenv(places[i][0]);
@@ -58,7 +60,8 @@ static bool limit_session_memory(const Program *program, Shell *shell) {
 #ifndef __SANITIZE_ADDRESS__
     setrlimit(RLIMIT_DATA, &(struct rlimit){most, most});
 #endif
-    return osmia_set(shell->connection, "osmia.memory.limit", arena_format(program->arena, "%zuMB", most >> 21)) ||
+    return osmia_set(shell->connection, "osmia.memory.limit",
+                     arena_format(program->arena, "%zuMB", most >> 21)) ||
            shell_report_error(shell, (Origin){0});
 }
 
@@ -71,10 +74,12 @@ static bool prepare(const Program *program, Shell *shell) {
         osmia_rehearse(shell->connection);
     osmia_restrict(shell->connection, &(OsmiaRights){.reads_only = options->rights.reads_only});
     if ((options->command == COMMAND_SESSION && !limit_session_memory(program, shell)) ||
-        !assign(shell, "", options->settings, arena) || !assign(shell, "hivevar:", options->variables, arena) ||
+        !assign(shell, "", options->settings, arena) ||
+        !assign(shell, "hivevar:", options->variables, arena) ||
         (options->database && !use_database(shell, options->database, arena)))
         return false;
-    TextList files = options->initial_files.count || is_server ? options->initial_files : find_hiverc(arena);
+    TextList files =
+        options->initial_files.count || is_server ? options->initial_files : find_hiverc(arena);
     shell->is_silent = true;
     FOR_EACH (file, files) {
         if (!shell_run_file(shell, *file))
@@ -109,7 +114,9 @@ static void check(Program *program) {
 
 static OsmiaConnection *connect_again(void *owner) {
     const Program *program = owner;
-    Shell shell = {.connection = osmia_open(program->options.warehouse), .interrupts.descriptor = -1, .prints_no_rows = true};
+    Shell shell = {.connection = osmia_open(program->options.warehouse),
+                   .interrupts.descriptor = -1,
+                   .prints_no_rows = true};
     if (prepare(program, &shell))
         return shell.connection;
     osmia_close(shell.connection);
@@ -126,8 +133,10 @@ static int serve(Program *program) {
     Shell *shell = &program->shell;
     shell->interrupts.descriptor = -1;
     bool is_ready = prepare(program, shell) &&
-                    (osmia_execute(shell->connection, (OsmiaText){trial, strlen(trial)}) || shell_report_error(shell, (Origin){0}));
-    const char *warehouse = fs_normalize(osmia_get(shell->connection, "hive.metastore.warehouse.dir"), program->arena, &(Error){0});
+                    (osmia_execute(shell->connection, (OsmiaText){trial, strlen(trial)}) ||
+                     shell_report_error(shell, (Origin){0}));
+    const char *warehouse = fs_normalize(
+        osmia_get(shell->connection, "hive.metastore.warehouse.dir"), program->arena, &(Error){0});
     osmia_close(shell->connection);
     int status = is_ready ? server_run(&program->options.server, warehouse) : EXIT_FAILURE;
     arena_destroy(program->arena);
@@ -152,7 +161,9 @@ static void fill_standard_descriptors(void) {
 static int finish(Program *program) {
     Shell *shell = &program->shell;
     // The server takes EXIT_FAILURE to mean that a session ran out of memory.
-    int status = !shell->failure_count ? EXIT_SUCCESS : program->options.command == COMMAND_SESSION ? EXIT_USAGE : EXIT_FAILURE;
+    int status = !shell->failure_count                         ? EXIT_SUCCESS
+                 : program->options.command == COMMAND_SESSION ? EXIT_USAGE
+                                                               : EXIT_FAILURE;
     int number = shell->lost_reader ? SIGPIPE : shell->interrupts.received;
     fflush(stdout);
     interrupts_stop(&shell->interrupts);

@@ -113,14 +113,16 @@ _Noreturn static void print_and_exit(const char *first, const char *second) {
 static int64_t read_number(const Reading *reading, int64_t least, int64_t most) {
     int64_t number;
     if (strchr(optarg, '.') || !text_parse_integer(bytes_of(optarg), least, most, &number))
-        refuse(reading->written, arena_format(reading->arena, "takes a number from %lld to %lld", (long long)least, (long long)most));
+        refuse(reading->written, arena_format(reading->arena, "takes a number from %lld to %lld",
+                                              (long long)least, (long long)most));
     return number;
 }
 
 static int64_t read_size(const Reading *reading, size_t least, const char *least_text) {
     size_t size = size_of_text(optarg);
     if (size < least)
-        refuse(reading->written, arena_format(reading->arena, "takes a size of at least %s", least_text));
+        refuse(reading->written,
+               arena_format(reading->arena, "takes a size of at least %s", least_text));
     return (int64_t)size;
 }
 
@@ -251,13 +253,19 @@ static void check_whole(const Options *options) {
 Options options_read(int count, char **arguments, Arena *arena) {
     Reading reading = {.arena = arena,
                        .options = {.command = command_of(arguments[1]),
-                                   .server = {.host = "127.0.0.1", .port = 10000, .most_connections = 256, .most_message_bytes = 64 << 20,
-                                              .idle_seconds = 3600, .drain_seconds = 60, .arguments = arguments}}};
+                                   .server = {.host = "127.0.0.1",
+                                              .port = 10000,
+                                              .most_connections = 256,
+                                              .most_message_bytes = 64 << 20,
+                                              .idle_seconds = 3600,
+                                              .drain_seconds = 60,
+                                              .arguments = arguments}}};
     Options *options = &reading.options;
     optind = options->command == COMMAND_RUN ? 1 : 2;
     // Hive takes its long options with one dash too. The "-" keeps the arguments in their order.
     for (int option; reading.written = arguments[optind],
-             (option = getopt_long_only(count, arguments, "-:e:f:i:d:SvhH", long_options, NULL)) != -1;) {
+                     (option = getopt_long_only(count, arguments, "-:e:f:i:d:SvhH", long_options,
+                                                NULL)) != -1;) {
         if (option != 1)
             take_option(&reading, option);
         else if (options->command == COMMAND_CHECK)

@@ -36,7 +36,8 @@ typedef struct Output {
     Buffer *text; // for the caller to print and empty
 } Output;
 
-Output output_start(OsmiaConnection *connection, OutputFormat format, size_t most_width, Arena *arena);
+Output output_start(OsmiaConnection *connection, OutputFormat format, size_t most_width,
+                    Arena *arena);
 // From OSMIA_PRINTED, or for JSON from OSMIA_JSON.
 void output_add(Output *output, const struct ArrowArray *rows);
 void output_finish(Output *output);

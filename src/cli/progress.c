@@ -26,7 +26,8 @@ static void show(ProgressLine *line) {
     Buffer text = {0};
     for (int i = 0; i < BAR_WIDTH; i++)
         buffer_append_text(&text, i < (int)(fraction * BAR_WIDTH) ? "█" : "░");
-    append_amount(&text, progress.rows_read, (const char *[]){" rows", "k rows", "M rows", "G rows"});
+    append_amount(&text, progress.rows_read,
+                  (const char *[]){" rows", "k rows", "M rows", "G rows"});
     append_amount(&text, progress.bytes_read, (const char *[]){" B", " kB", " MB", " GB"});
     if (fraction > 0 && fraction < 1)
         buffer_format(&text, "  %.0f s left", seconds / fraction - seconds + 0.5);
@@ -42,7 +43,8 @@ static void *refresh(void *argument) {
     pthread_mutex_lock(&line->lock);
     for (int64_t next_ms = line->started_ms + QUIET_MS; !line->is_ended; next_ms += REFRESH_MS) {
         struct timespec next = {next_ms / 1000, next_ms % 1000 * 1000000};
-        if (pthread_cond_clockwait(&line->has_ended, &line->lock, CLOCK_MONOTONIC, &next) && !line->is_ended)
+        if (pthread_cond_clockwait(&line->has_ended, &line->lock, CLOCK_MONOTONIC, &next) &&
+            !line->is_ended)
             show(line);
     }
     pthread_mutex_unlock(&line->lock);
@@ -50,8 +52,10 @@ static void *refresh(void *argument) {
 }
 
 void progress_start(ProgressLine *line, OsmiaConnection *connection) {
-    *line = (ProgressLine){.connection = connection, .lock = PTHREAD_MUTEX_INITIALIZER,
-                           .has_ended = PTHREAD_COND_INITIALIZER, .started_ms = monotonic_ms()};
+    *line = (ProgressLine){.connection = connection,
+                           .lock = PTHREAD_MUTEX_INITIALIZER,
+                           .has_ended = PTHREAD_COND_INITIALIZER,
+                           .started_ms = monotonic_ms()};
     line->has_thread = pthread_create(&line->thread, NULL, refresh, line) == 0;
 }
 

@@ -25,7 +25,7 @@ typedef struct Reading {
     const char *file;
     int descriptor;
     bool is_typed;
- Editor *editor; // for what is typed, if there is libedit
+    Editor *editor; // for what is typed, if there is libedit
 } Reading;
 
 static OsmiaText trimmed(OsmiaText text) {
@@ -68,7 +68,8 @@ static bool await_program(Shell *shell, pid_t id, const char *name) {
         if (shell->interrupts.received)
             kill(-id, SIGKILL);
     }
-    return !status || shell_fail(shell, "%s %s %d", name, WIFEXITED(status) ? "exited with status" : "was killed by signal",
+    return !status || shell_fail(shell, "%s %s %d", name,
+                                 WIFEXITED(status) ? "exited with status" : "was killed by signal",
                                  WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
 }
 
@@ -78,12 +79,17 @@ static bool run_program(Shell *shell, OsmiaText command, Origin origin) {
     if (!substituted)
         return shell_report_error(shell, origin);
     if (shell->only_checks || shell->reads_only)
-        return shell->only_checks || shell_fail(shell, "a command could change something, and the connection is read-only");
+        return shell->only_checks ||
+               shell_fail(shell,
+                          "a command could change something, and the connection is read-only");
     Arena *arena = arena_create();
-    Spawn spawn = {.words = spawn_split_words(arena, substituted), .streams = {open("/dev/null", O_RDONLY | O_CLOEXEC), STDOUT_FILENO, STDERR_FILENO}};
+    Spawn spawn = {
+        .words = spawn_split_words(arena, substituted),
+        .streams = {open("/dev/null", O_RDONLY | O_CLOEXEC), STDOUT_FILENO, STDERR_FILENO}};
     pid_t id = spawn.words.count ? spawn_start(arena, &spawn) : 0;
     bool succeeded = !spawn.words.count || (id ? await_program(shell, id, spawn.words.items[0])
-                                               : shell_fail(shell, "cannot run %s: %s", spawn.words.items[0], strerror(errno)));
+                                               : shell_fail(shell, "cannot run %s: %s",
+                                                            spawn.words.items[0], strerror(errno)));
     close(spawn.streams[0]);
     arena_destroy(arena);
     return succeeded;
@@ -99,9 +105,11 @@ static bool run_one(Shell *shell, OsmiaText text, Origin origin) {
         return false;
     shell->statement_count++;
     bool succeeded = starts_with_word(text, "source", &rest) ? run_source(shell, rest, origin)
-                     : text.length && text.data[0] == '!' ? run_program(shell, (OsmiaText){text.data + 1, text.length - 1}, origin)
-                     : shell_run_statement(shell, text, origin);
-    return (succeeded || shell->only_checks || shell_setting_is_on(shell, "hive.cli.errors.ignore")) &&
+                     : text.length && text.data[0] == '!'
+                         ? run_program(shell, (OsmiaText){text.data + 1, text.length - 1}, origin)
+                         : shell_run_statement(shell, text, origin);
+    return (succeeded || shell->only_checks ||
+            shell_setting_is_on(shell, "hive.cli.errors.ignore")) &&
            !shell->has_quit && !shell->interrupts.received;
 }
 
@@ -110,7 +118,8 @@ static const char *make_prompt(const Reading *reading, char *room, size_t size) 
     char name[320] = "osmia";
     if (shell_setting_is_on(shell, "hive.cli.print.current.db"))
         snprintf(name, sizeof name, "osmia (%s)", osmia_database(shell->connection));
-    snprintf(room, size, "%*s> ", (int)strlen(name), osmia_script_pending(reading->script) ? "" : name);
+    snprintf(room, size, "%*s> ", (int)strlen(name),
+             osmia_script_pending(reading->script) ? "" : name);
     return room;
 }
 
@@ -207,9 +216,11 @@ bool shell_run_standard_input(Shell *shell) {
     Arena *arena = arena_create();
     reading.editor = editor_open(shell->connection, &shell->interrupts, arena);
     if (!shell->is_silent)
-        printf("Osmia %s. A statement ends with \";\". Tab completes, and Ctrl-D quits.\n", osmia_version());
+        printf("Osmia %s. A statement ends with \";\". Tab completes, and Ctrl-D quits.\n",
+               osmia_version());
     // An error or Ctrl-C drops only what was typed so far.
-    while (!run_script(reading, NULL) && !shell->has_quit && (shell->interrupts.received == SIGINT || !shell->interrupts.received)) {
+    while (!run_script(reading, NULL) && !shell->has_quit &&
+           (shell->interrupts.received == SIGINT || !shell->interrupts.received)) {
         if (shell->interrupts.received)
             putchar('\n');
         interrupts_clear(&shell->interrupts);

@@ -9,14 +9,14 @@ typedef struct Shell {
     OsmiaConnection *connection;
     Interrupts interrupts;
     ProgressLine progress;
- OutputFormat format;
- bool is_silent;
- bool prints_no_rows;
- bool only_checks;
- bool reads_only;
+    OutputFormat format;
+    bool is_silent;
+    bool prints_no_rows;
+    bool only_checks;
+    bool reads_only;
     size_t source_depth;
     size_t statement_count;
- size_t failure_count;
+    size_t failure_count;
     bool has_quit;    // QUIT was run, or no more can be printed
     bool lost_reader; // of standard output
 } Shell;

@@ -22,8 +22,8 @@ bool shell_fail(Shell *shell, const char *format, ...) {
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     progress_stop(&shell->progress);
- fprintf(stderr, "FAILED: %s\n", message);
- shell->failure_count++;
+    fprintf(stderr, "FAILED: %s\n", message);
+    shell->failure_count++;
     return false;
 }
 
@@ -43,8 +43,8 @@ bool shell_report_error(Shell *shell, Origin origin) {
 }
 
 static bool print(Shell *shell, const char *data, size_t length) {
- if (length && shell->progress.has_thread && isatty(STDOUT_FILENO))
- progress_stop(&shell->progress);
+    if (length && shell->progress.has_thread && isatty(STDOUT_FILENO))
+        progress_stop(&shell->progress);
     while (length) {
         shell->interrupts.is_printing = true;
         ssize_t count = write(STDOUT_FILENO, data, length);
@@ -99,7 +99,8 @@ static size_t terminal_width(void) {
 static bool print_laid_out(Shell *shell, Output *output, Origin origin) {
     for (bool has_more = true; has_more; output->text->length = 0) {
         struct ArrowArray rows;
-        if (!osmia_fetch_arrow(shell->connection, output->format == OUTPUT_JSON ? OSMIA_JSON : OSMIA_PRINTED, &rows))
+        if (!osmia_fetch_arrow(shell->connection,
+                               output->format == OUTPUT_JSON ? OSMIA_JSON : OSMIA_PRINTED, &rows))
             return shell_report_error(shell, origin);
         has_more = rows.release != NULL;
         if (has_more) {
@@ -115,7 +116,9 @@ static bool print_laid_out(Shell *shell, Output *output, Origin origin) {
 }
 
 static bool print_rows(Shell *shell, Origin origin) {
-    OutputFormat format = shell->format ? shell->format : isatty(STDOUT_FILENO) ? OUTPUT_TABLE : OUTPUT_TSV;
+    OutputFormat format = shell->format           ? shell->format
+                          : isatty(STDOUT_FILENO) ? OUTPUT_TABLE
+                                                  : OUTPUT_TSV;
     if (format == OUTPUT_TSV)
         return print_as_hive(shell, origin);
     Arena *arena = arena_create();
@@ -139,7 +142,8 @@ static void print_notices(const Shell *shell) {
 
 static void print_time(const Shell *shell, OsmiaText text, double seconds) {
     if (osmia_column_count(shell->connection))
-        fprintf(stderr, "Time taken: %.3f seconds, Fetched: %zu row(s)\n", seconds, osmia_row_count(shell->connection));
+        fprintf(stderr, "Time taken: %.3f seconds, Fetched: %zu row(s)\n", seconds,
+                osmia_row_count(shell->connection));
     else if (strncasecmp(text.data, "set", text.length < 3 ? text.length : 3) != 0)
         fprintf(stderr, "Time taken: %.3f seconds\n", seconds);
 }

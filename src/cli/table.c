@@ -20,7 +20,8 @@ static size_t take_line(Bytes *text, size_t room, Buffer *shown) {
     size_t width = 0;
     while (text->length) {
         int32_t code;
-        utf8proc_ssize_t length = utf8proc_iterate((const uint8_t *)text->data, (utf8proc_ssize_t)text->length, &code);
+        utf8proc_ssize_t length =
+            utf8proc_iterate((const uint8_t *)text->data, (utf8proc_ssize_t)text->length, &code);
         bool is_shown = length > 0 && utf8proc_category(code) != UTF8PROC_CATEGORY_CC;
         size_t own_width = is_shown ? (size_t)utf8proc_charwidth(code) : 1;
         if (code != '\n' && width && width + own_width > room)
@@ -64,7 +65,8 @@ static void add_lines(Output *output, Bytes *cells) {
         for (size_t i = 0; i < output->columns.count; i++) {
             const OutputColumn *column = &output->columns.items[i];
             line.length = 0;
-            size_t padding = column->width - min_size(column->width, take_line(&cells[i], column->width, &line));
+            size_t padding =
+                column->width - min_size(column->width, take_line(&cells[i], column->width, &line));
             size_t before = output_is_number(column) ? padding : 0;
             buffer_append_text(output->text, "│ ");
             append_times(output->text, " ", before);
@@ -81,7 +83,8 @@ static void add_lines(Output *output, Bytes *cells) {
 static size_t total_width(const Output *output, size_t widest) {
     size_t total = 1;
     FOR_EACH (column, output->columns)
-        total += (output_is_number(column) ? column->width : min_size(column->width, widest)) + FRAME_WIDTH;
+        total += (output_is_number(column) ? column->width : min_size(column->width, widest)) +
+                 FRAME_WIDTH;
     return total;
 }
 
@@ -95,7 +98,8 @@ static bool fit_columns(Output *output) {
     }
     // Later rows may have longer numbers.
     FOR_EACH (column, output->columns)
-        column->width += output->held.count == MEASURED_ROWS * count && output_is_number(column) ? 4 : 0;
+        column->width +=
+            output->held.count == MEASURED_ROWS * count && output_is_number(column) ? 4 : 0;
     size_t widest = output->most_width;
     while (widest >= NARROWEST_WRAPPED && total_width(output, widest) > output->most_width)
         widest--;
@@ -123,7 +127,8 @@ static void add_held_rows(Output *output) {
         output->format = OUTPUT_VERTICAL;
     }
     for (size_t i = 0; i < output->held.count; i += output->columns.count)
-        (output->format == OUTPUT_TABLE ? add_row : vertical_add_row)(output, &output->held.items[i]);
+        (output->format == OUTPUT_TABLE ? add_row : vertical_add_row)(output,
+                                                                      &output->held.items[i]);
 }
 
 void table_add_row(Output *output, const Bytes *cells) {
@@ -132,7 +137,8 @@ void table_add_row(Output *output, const Bytes *cells) {
         return;
     }
     for (size_t i = 0; i < output->columns.count; i++)
-        LIST_PUSH(output->arena, output->held, cells[i].data ? arena_copy_bytes(output->arena, cells[i]) : cells[i]);
+        LIST_PUSH(output->arena, output->held,
+                  cells[i].data ? arena_copy_bytes(output->arena, cells[i]) : cells[i]);
     if (output->held.count == MEASURED_ROWS * output->columns.count)
         add_held_rows(output);
 }
@@ -153,7 +159,8 @@ void vertical_add_row(Output *output, const Bytes *cells) {
         Bytes name = bytes_of(output->columns.items[i].name);
         Bytes rest = or_null(cells[i]);
         do {
-            append_times(output->text, " ", name_width + 2 - take_line(&name, SIZE_MAX, output->text));
+            append_times(output->text, " ",
+                         name_width + 2 - take_line(&name, SIZE_MAX, output->text));
             take_line(&rest, SIZE_MAX, output->text);
             buffer_append_byte(output->text, '\n');
         } while (rest.length);

@@ -5,16 +5,18 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
-#define SSL_FUNCTIONS(X)                                                                           \
-    X(TLS_client_method) X(TLS_server_method) X(SSL_set_accept_state) X(SSL_set_connect_state)                                                                           \
-    X(SSL_CTX_new) X(SSL_CTX_free) X(SSL_CTX_ctrl) X(SSL_CTX_set_verify)                           \
-        X(SSL_CTX_set_default_verify_paths) X(SSL_CTX_load_verify_file)                            \
-            X(SSL_CTX_use_certificate_chain_file) X(SSL_CTX_use_PrivateKey_file)                   \
-                X(SSL_CTX_set_default_passwd_cb_userdata) X(SSL_new) X(SSL_free) X(SSL_ctrl)       \
-                    X(SSL_set1_host) X(SSL_set_bio) X(SSL_do_handshake) X(SSL_read_ex) X(SSL_write_ex)  \
-                        X(SSL_get_error) X(SSL_get_verify_result) X(X509_verify_cert_error_string) \
-                            X(BIO_new) X(BIO_s_mem) X(BIO_read_ex) X(BIO_write_ex)                 \
-                                X(ERR_get_error) X(ERR_clear_error) X(ERR_reason_error_string)
+#define SSL_FUNCTIONS(X)                                                                         \
+    X(TLS_client_method)                                                                         \
+    X(TLS_server_method)                                                                         \
+    X(SSL_set_accept_state) X(SSL_set_connect_state) X(SSL_CTX_new) X(SSL_CTX_free)              \
+        X(SSL_CTX_ctrl) X(SSL_CTX_set_verify) X(SSL_CTX_set_default_verify_paths)                \
+            X(SSL_CTX_load_verify_file) X(SSL_CTX_use_certificate_chain_file)                    \
+                X(SSL_CTX_use_PrivateKey_file) X(SSL_CTX_set_default_passwd_cb_userdata)         \
+                    X(SSL_new) X(SSL_free) X(SSL_ctrl) X(SSL_set1_host) X(SSL_set_bio)           \
+                        X(SSL_do_handshake) X(SSL_read_ex) X(SSL_write_ex) X(SSL_get_error)      \
+                            X(SSL_get_verify_result) X(X509_verify_cert_error_string) X(BIO_new) \
+                                X(BIO_s_mem) X(BIO_read_ex) X(BIO_write_ex) X(ERR_get_error)     \
+                                    X(ERR_clear_error) X(ERR_reason_error_string)
 
 static struct {
     SSL_FUNCTIONS(LIBRARY_POINTER)
@@ -159,16 +161,21 @@ Tls *tls_identity(const char *certificate_file, const char *key_file, Arena *are
     Tls *tls = ARENA_MAKE(arena, Tls, .settings = ssl.SSL_CTX_new(ssl.TLS_server_method()));
     arena_on_release(arena, release, tls);
     ssl.SSL_CTX_ctrl(tls->settings, SSL_CTRL_SET_MIN_PROTO_VERSION, TLS1_2_VERSION, NULL);
-    TlsOptions options = {.authorities_file = certificate_file, .certificate_file = certificate_file, .key_file = key_file};
+    TlsOptions options = {.authorities_file = certificate_file,
+                          .certificate_file = certificate_file,
+                          .key_file = key_file};
     return load_files(tls->settings, &options, error) ? tls : NULL;
 }
 
-Tls *tls_accept(const Tls *identity, Socket *socket, Deadline deadline, Arena *arena, Error *error) {
-    Tls *tls = ARENA_MAKE(arena, Tls, .session = ssl.SSL_new(identity->settings), .address = socket->address);
+Tls *tls_accept(const Tls *identity, Socket *socket, Deadline deadline, Arena *arena,
+                Error *error) {
+    Tls *tls = ARENA_MAKE(arena, Tls, .session = ssl.SSL_new(identity->settings),
+                          .address = socket->address);
     arena_on_release(arena, release, tls);
     ssl.SSL_set_accept_state(tls->session);
     attach_buffers(tls);
-    return shake_hands(tls, socket, deadline, buffer_create(arena), &(bool){false}, error) ? tls : NULL;
+    return shake_hands(tls, socket, deadline, buffer_create(arena), &(bool){false}, error) ? tls
+                                                                                           : NULL;
 }
 
 bool tls_encrypt(Tls *tls, Bytes plain, Buffer *encrypted, Error *error) {

@@ -1,5 +1,5 @@
-// TLS over a socket, for a server or a client that always verifies the server's certificate. After the handshake
-// it only transforms bytes, and the caller moves them.
+// TLS over a socket, for a server or a client that always verifies the server's certificate. After
+// the handshake it only transforms bytes, and the caller moves them.
 #pragma once
 
 #include "base/buffer.h"

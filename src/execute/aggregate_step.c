@@ -139,8 +139,8 @@ Step *aggregate_step(Step base, const void *recipe) {
         const Expression *call = plan->calls.items[i].expression;
         step->calls[i] =
             (RunningCall){.call = call->call,
-                        .offset = step->stride,
-                        .arguments = evaluators_create(arena, call->operands, base.slots)};
+                          .offset = step->stride,
+                          .arguments = evaluators_create(arena, call->operands, base.slots)};
         step->stride += aggregate_state_stride(call->call->aggregate);
     }
     start_groups(step);

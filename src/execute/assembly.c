@@ -168,8 +168,8 @@ static void add_own_stages(Arena *arena, const Node *node, StageList *stages) {
     if (makers[plan->kind])
         LIST_PUSH(arena, *stages, {makers[plan->kind], plan, plan->defines, needs_all_rows(node)});
     if (!node->join)
- return;
- LIST_PUSH(arena, *stages,
+        return;
+    LIST_PUSH(arena, *stages,
               {.make = hash_join_step, .recipe = node->join, .defines = node->join->columns});
     LIST_PUSH(arena, *stages,
               {.make = filter_step,
@@ -191,7 +191,9 @@ static Source *add_stages(Executor *executor, const Node *node, KeyFilterList fr
         const KeyFilter *filter = i < from_above.count
                                       ? from_above.items[i]
                                       : node->key_filters.items[i - from_above.count];
-        bool goes_below = input && (plan->kind == PLAN_PROJECT || plan->kind == PLAN_GENERATE) && !plan_takes_rows_in_turn(plan) && column_set_has(&input->outputs, filter->column);
+        bool goes_below = input && (plan->kind == PLAN_PROJECT || plan->kind == PLAN_GENERATE) &&
+                          !plan_takes_rows_in_turn(plan) &&
+                          column_set_has(&input->outputs, filter->column);
         LIST_PUSH(arena, parts[goes_below], filter);
     }
     Source *source = input ? add_stages(executor, executor_node(executor, input), parts[1], stages)

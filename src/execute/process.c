@@ -14,7 +14,7 @@ enum {
     PIPE_BYTES = 1 << 20,
     WAIT_MS = 50,
     LONGEST_VARIABLE = 20 << 10,
-    
+
     LAST_ERROR_BYTES = 600,
 };
 
@@ -36,10 +36,7 @@ struct Process {
     int far_ends[STREAM_COUNT];
     Buffer *errors;        // the end of what it has written there
     size_t reported_bytes; // of those
-    
 };
-
-
 
 // The settings, under names such as hive_exec_parallel, and our own variables. No secret of either.
 static TextList make_environment(const Context *context, const char *folder, Arena *arena) {
@@ -70,11 +67,9 @@ static TextList make_environment(const Context *context, const char *folder, Are
             LIST_PUSH(arena, lines,
                       arena_format(arena, "%s=%s", variable->key, variable->value.data));
     }
-    
+
     return lines;
 }
-
-
 
 static bool launch(Process *process, Arena *arena, Error *error) {
     const char *folder =
@@ -86,7 +81,10 @@ static bool launch(Process *process, Arena *arena, Error *error) {
     const char *added = folder ? arena_format(arena, "%s/%s", folder, words.items[0]) : NULL;
     if (added && access(added, X_OK) == 0)
         words.items[0] = added;
-    Spawn spawn = {words, make_environment(process->context, folder, arena), folder,
+    Spawn spawn = {
+        words,
+        make_environment(process->context, folder, arena),
+        folder,
         {process->far_ends[INPUT], process->far_ends[OUTPUT], process->far_ends[ERRORS]}};
     process->id = spawn_start(arena, &spawn);
     // As in Java, a file with no #! line is a shell script.

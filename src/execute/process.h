@@ -5,8 +5,6 @@
 #include "base/buffer.h"
 #include "base/context.h"
 
-
-
 typedef struct Process Process;
 
 // The command is cut into words at spaces outside quotes, and no shell sees it. The script, and

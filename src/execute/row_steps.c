@@ -67,13 +67,14 @@ typedef struct GenerateStep {
     // As in Hive, the rows that a function gives as it closes are joined to its last input row.
     Arena *last_row_arena;
     Rows *last_row;
- bool input_has_ended;
+    bool input_has_ended;
 } GenerateStep;
 
 // For OUTER, a row with no elements gets one that is NULL.
-static void start_generating(GenerateStep *step, Rows *rows, const Column *generated, bool is_outer) {
+static void start_generating(GenerateStep *step, Rows *rows, const Column *generated,
+                             bool is_outer) {
     ListEntry *lists = arena_allocate(rows->arena, rows->count * sizeof *lists);
-    
+
     if (is_outer)
         generated = batch_copy(rows->arena, &(Batch){rows->count, 1, &generated}).columns[0];
     Column *structs = generated->children[0];
@@ -93,7 +94,8 @@ static bool keep_last_row(GenerateStep *step, Rows *rows, Error *error) {
     IndexList columns = columns_in_order(plan_input(step->row_step.plan)->outputs);
     uint32_t last = (uint32_t)rows->count - 1;
     Batch batch;
-    if (!step_read_batch(base, rows_borrow(rows, (Selection){&last, 1}, rows->arena), columns, &batch, error))
+    if (!step_read_batch(base, rows_borrow(rows, (Selection){&last, 1}, rows->arena), columns,
+                         &batch, error))
         return false;
     arena_reset(step->last_row_arena);
     batch = batch_copy(step->last_row_arena, &batch);
@@ -148,5 +150,5 @@ Step *generate_step(Step base, const void *recipe) {
     return (Step *)ARENA_MAKE(base.arena, GenerateStep,
                               .row_step = row_step(base, recipe, next_generated),
                               .expansion.batch_arena = arena_create_child(base.arena),
- .last_row_arena = arena_create_child(base.arena));
+                              .last_row_arena = arena_create_child(base.arena));
 }

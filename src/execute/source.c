@@ -13,7 +13,7 @@ typedef struct ScanSource {
     Source base;
     const Scan *scan;
     const ReaderMethods *methods;
- atomic_size_t counted_bytes; // of the scan's traffic, in the statement's progress
+    atomic_size_t counted_bytes; // of the scan's traffic, in the statement's progress
 } ScanSource;
 
 typedef struct ScanReader {
@@ -44,7 +44,8 @@ static void add_progress(ScanSource *source, size_t row_count) {
     size_t received_bytes = scan->traffic->bytes;
     progress->read_rows += row_count;
     if (received_bytes)
-        progress->read_bytes += received_bytes - atomic_exchange(&source->counted_bytes, received_bytes);
+        progress->read_bytes +=
+            received_bytes - atomic_exchange(&source->counted_bytes, received_bytes);
     if (row_count)
         return;
     progress->read_splits++;
@@ -68,7 +69,7 @@ static const Column *read_scan_column(void *self, size_t place, Selection rows, 
 
 Source *source_of_scan(Arena *arena, const Plan *scan) {
     size_t split_count = scan->scan->splits.count;
- scan->scan->context->progress->planned_splits += split_count;
+    scan->scan->context->progress->planned_splits += split_count;
     ScanSource *source = ARENA_MAKE(arena, ScanSource,
                                     {.columns = scan->defines,
                                      .most_threads = split_count,

@@ -81,7 +81,8 @@ const Expression *expression_call(const Context *context, Arena *arena, const Fu
 const Expression *expression_call_named(const Context *context, Arena *arena, const char *name,
                                         ExpressionList arguments, Error *error) {
     const Function *function = registry_find(context->registry, REGISTRY_FUNCTION, name);
-    if (!function && !context_find(context, REGISTRY_FUNCTION, name, (const void **)&function, error))
+    if (!function &&
+        !context_find(context, REGISTRY_FUNCTION, name, (const void **)&function, error))
         return NULL;
     if (function && function->bind)
         return expression_call(context, arena, function, arguments, error);

@@ -76,8 +76,11 @@ static const Column *evaluate_call(Evaluator *evaluator, Rows *rows, Error *erro
 const Column *evaluate_closing(Evaluator *evaluator, Arena *arena, Error *error) {
     const Call *call = evaluator->expression->call;
     Column *result = column_create(arena, call->result_type, 1);
-    Invocation invocation = {.call = call, .row_count = 1, .arena = arena,
-                             .scratch = &evaluator->scratch, .scratch_arena = evaluator->arena};
+    Invocation invocation = {.call = call,
+                             .row_count = 1,
+                             .arena = arena,
+                             .scratch = &evaluator->scratch,
+                             .scratch_arena = evaluator->arena};
     return call->closing_kernel(&invocation, result, error) ? result : NULL;
 }
 

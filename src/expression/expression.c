@@ -20,7 +20,7 @@ const Expression *expression_make(Arena *arena, Expression parts) {
     parts.height = 0;
     parts.is_volatile = parts.call && parts.call->is_volatile;
     parts.state = parts.call ? parts.call->state : STATE_NONE;
- parts.has_subquery = parts.subquery != NULL;
+    parts.has_subquery = parts.subquery != NULL;
     parts.is_constant = parts.kind != EXPRESSION_COLUMN && !parts.is_volatile &&
                         !parts.has_subquery &&
                         (!parts.call || parts.call->function->kind == FUNCTION_SCALAR);
@@ -30,7 +30,7 @@ const Expression *expression_make(Arena *arena, Expression parts) {
         parts.height = max_size(parts.height, (*operand)->height + 1);
         parts.is_volatile |= (*operand)->is_volatile;
         parts.state = parts.state > (*operand)->state ? parts.state : (*operand)->state;
- parts.has_subquery |= (*operand)->has_subquery;
+        parts.has_subquery |= (*operand)->has_subquery;
         parts.is_constant &= (*operand)->is_constant;
     }
     return arena_copy(arena, &parts, sizeof parts);

@@ -50,7 +50,7 @@ struct Expression {
     size_t size; // nodes in the tree, counting a shared part each time
     size_t height;
     CallState state; // the most that any of its calls has
- bool is_volatile;
+    bool is_volatile;
     bool has_subquery;
     bool is_constant; // it reads no column, and always gives the same value
 };

@@ -70,7 +70,8 @@ static void combine(const Invocation *invocation, void *const *sources, void *co
     }
 }
 
-static bool finish(const Invocation *invocation, void *const *states, Column *result, Error *error) {
+static bool finish(const Invocation *invocation, void *const *states, Column *result,
+                   Error *error) {
     JavaInstance *instance = java_instance(invocation, error);
     if (!instance)
         return false;

@@ -64,7 +64,7 @@ static void add_texts(JavaChannel *channel, TextList texts) {
 }
 
 JavaChannel *java_channel_open(const Context *context, const char *kind, const char *class_name,
-                          const char *subject, Arena *arena, Error *error) {
+                               const char *subject, Arena *arena, Error *error) {
     JavaChannel *channel =
         ARENA_MAKE(arena, JavaChannel, .context = context_with_scratch(context, arena),
                    .subject = subject, .requests = -1, .replies = -1,

@@ -18,8 +18,8 @@ typedef struct JavaChannel {
     int replies;
     Buffer *request;
     Buffer *reply;
-    WireReader body; // of the last reply
- uint32_t places[BATCH_ROWS + 1]; // 0, 1, 2 and so on
+    WireReader body;                 // of the last reply
+    uint32_t places[BATCH_ROWS + 1]; // 0, 1, 2 and so on
 } JavaChannel;
 
 // Rows of some columns, as records.
@@ -32,7 +32,7 @@ typedef struct RowCoder {
 
 // Begins the first request, up to the task's class and the settings. It closes with the arena.
 JavaChannel *java_channel_open(const Context *context, const char *kind, const char *class_name,
-                          const char *subject, Arena *arena, Error *error);
+                               const char *subject, Arena *arena, Error *error);
 
 void request_begin(JavaChannel *channel, const char *verb);
 void request_add_number(JavaChannel *channel, size_t number);

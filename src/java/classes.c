@@ -13,13 +13,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define GLUE(X)                                                                                 \
-    X(AggregateTask) X(Channel) X(CodingTask) X(FunctionTask) X(Host) X(InputFiles) X(Invoker)  \
-    X(KeyTask) X(Launcher) X(UserLoader) X(OutputFiles) X(RecordWriter) X(Records) X(RowReader) X(ScalarTask)             \
-    X(SimpleEvaluator) X(StorageTask) X(TableTask) X(Task)
-#define EMBED(name)                                                            \
-    __asm__(".pushsection .rodata\nglue_" #name ":\n"                          \
-            ".incbin \"java/glue/" #name ".java\"\n.byte 0\n.popsection");     \
+#define GLUE(X)                                                                            \
+    X(AggregateTask)                                                                       \
+    X(Channel)                                                                             \
+    X(CodingTask) X(FunctionTask) X(Host) X(InputFiles) X(Invoker) X(KeyTask) X(Launcher)  \
+        X(UserLoader) X(OutputFiles) X(RecordWriter) X(Records) X(RowReader) X(ScalarTask) \
+            X(SimpleEvaluator) X(StorageTask) X(TableTask) X(Task)
+#define EMBED(name)                                                        \
+    __asm__(".pushsection .rodata\nglue_" #name ":\n"                      \
+            ".incbin \"java/glue/" #name ".java\"\n.byte 0\n.popsection"); \
     extern const char glue_##name[] __attribute__((visibility("hidden")));
 #define LISTED(name) {#name ".java", glue_##name},
 
@@ -43,8 +45,6 @@ const char *java_log_tail(Arena *arena, int log) {
     ssize_t length = pread(log, tail, sizeof tail, end - (off_t)min_size(sizeof tail, (size_t)end));
     return arena_copy_text(arena, bytes_trim((Bytes){tail, length > 0 ? (size_t)length : 0}));
 }
-
-
 
 static void add_jars(Arena *arena, const char *folder, const char *pattern, TextList *jars) {
     glob_t found = {0};
@@ -82,12 +82,18 @@ static bool list_classes(const Context *context, Arena *arena, TextList *jars, E
     const char *hive = properties_get(context->settings, HIVE_HOME_SETTING, "");
     add_jars(arena, hive, "lib/hive-exec-*.jar", jars);
     if (!jars->count) {
-        error_format(error, "Java code needs Hive's classes, and %s/lib has no hive-exec jar", hive);
+        error_format(error, "Java code needs Hive's classes, and %s/lib has no hive-exec jar",
+                     hive);
         return error_hint(error, "set HIVE_HOME, or get them from Maven with: osmia fetch-hive");
     }
-    add_jars(arena, hive, "lib/{hadoop-common,slf4j-api,hadoop-mapreduce-client-core,commons-*,woodstox,stax2,hadoop-shaded}-*.jar", jars);
+    add_jars(arena, hive,
+             "lib/"
+             "{hadoop-common,slf4j-api,hadoop-mapreduce-client-core,commons-*,woodstox,stax2,"
+             "hadoop-shaded}-*.jar",
+             jars);
     add_jars(arena, hive, "lib/*.jar", jars);
-    add_jars(arena, getenv("HADOOP_HOME"), "share/hadoop/{common,mapreduce,hdfs}{,/lib}/*.jar", jars);
+    add_jars(arena, getenv("HADOOP_HOME"), "share/hadoop/{common,mapreduce,hdfs}{,/lib}/*.jar",
+             jars);
     add_jars(arena, getenv("HADOOP_CONF_DIR"), ".", jars);
     add_jars(arena, getenv("HBASE_HOME"), "lib/hbase-*.jar", jars);
     return true;
@@ -126,13 +132,21 @@ static bool run_compiler(TextList words, Arena *arena, Error *error) {
 // Several processes may do this at once. The first to finish wins.
 static bool compile(const char *folder, const char *class_path, Arena *arena, Error *error) {
     const char *draft = arena_format(arena, "%s.%d", folder, gettid());
-    const char *options[] = {java_tool(arena, "javac"), "-J-XX:TieredStopAtLevel=1", "-nowarn",
-                             "-proc:none", "-Xmaxerrs", "1", "-cp", class_path, "-d", draft};
+    const char *options[] = {java_tool(arena, "javac"),
+                             "-J-XX:TieredStopAtLevel=1",
+                             "-nowarn",
+                             "-proc:none",
+                             "-Xmaxerrs",
+                             "1",
+                             "-cp",
+                             class_path,
+                             "-d",
+                             draft};
     TextList words = {options, COUNT_OF(options), 0};
-    bool is_compiled = fs_remove(&unrestricted, draft, error) &&
-                       write_sources(draft, arena, &words, error) &&
-                       run_compiler(words, arena, error) &&
-                       (fs_rename(&unrestricted, draft, folder, error) || access(folder, F_OK) == 0);
+    bool is_compiled =
+        fs_remove(&unrestricted, draft, error) && write_sources(draft, arena, &words, error) &&
+        run_compiler(words, arena, error) &&
+        (fs_rename(&unrestricted, draft, folder, error) || access(folder, F_OK) == 0);
     (void)!fs_remove(&unrestricted, draft, &(Error){0});
     return is_compiled;
 }
@@ -145,7 +159,8 @@ static const char *glue_folder(const char *class_path, Arena *arena) {
     const char *cache = getenv("XDG_CACHE_HOME");
     if (!cache || *cache != '/')
         cache = fs_join(arena, getenv("HOME") ? getenv("HOME") : "/", ".cache");
-    return arena_format(arena, "%s/osmia/java/%016" PRIx64, cache, bytes_hash(buffer_bytes(inputs)));
+    return arena_format(arena, "%s/osmia/java/%016" PRIx64, cache,
+                        bytes_hash(buffer_bytes(inputs)));
 }
 
 const char *java_class_path(const Context *context, Arena *arena, Error *error) {
@@ -154,7 +169,8 @@ const char *java_class_path(const Context *context, Arena *arena, Error *error) 
         return NULL;
     Buffer *joined = buffer_create(arena);
     FOR_EACH (jar, jars)
-        buffer_format(joined, "%s%s", jar > jars.items ? ":" : "", fs_normalize(*jar, arena, error));
+        buffer_format(joined, "%s%s", jar > jars.items ? ":" : "",
+                      fs_normalize(*jar, arena, error));
     const char *folder = glue_folder(buffer_text(joined), arena);
     if (access(folder, F_OK) != 0 && !compile(folder, buffer_text(joined), arena, error))
         return NULL;

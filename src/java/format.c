@@ -1,4 +1,5 @@
-// An InputFormat or OutputFormat in Java. Its records are Java objects, so the SerDe runs there too.
+// An InputFormat or OutputFormat in Java. Its records are Java objects, so the SerDe runs there
+// too.
 #include "java/java.h"
 #include "java/storage.h"
 
@@ -6,7 +7,7 @@
 #include <unistd.h>
 
 static size_t split_scale(UNUSED const RowSchema *schema, UNUSED const FileEntry *file) {
- return 0;
+    return 0;
 }
 
 static uint64_t estimate_rows(UNUSED const RowSchema *schema, UNUSED const FileEntry *file,
@@ -14,8 +15,8 @@ static uint64_t estimate_rows(UNUSED const RowSchema *schema, UNUSED const FileE
     return 0;
 }
 
-static void *open_reader(const RowSchema *schema, const ReadRequest *request,
-                         Arena *arena, Error *error) {
+static void *open_reader(const RowSchema *schema, const ReadRequest *request, Arena *arena,
+                         Error *error) {
     if (!request->wants_offsets)
         return java_storage_open(schema, arena, error);
     error_format(error, "an InputFormat in Java gives no BLOCK__OFFSET__INSIDE__FILE");
@@ -76,7 +77,8 @@ static bool take_written(FormatFile *file, Error *error) {
         file->bytes.length += (size_t)length;
         draft->taken_bytes += length;
     }
-    bool is_read = !length || error_set_errno(error, "cannot read the file that the OutputFormat wrote");
+    bool is_read =
+        !length || error_set_errno(error, "cannot read the file that the OutputFormat wrote");
     close(input);
     return is_read;
 }

@@ -1,4 +1,5 @@
-// Binds and runs Java functions. Java resolves overloads and converts arguments, as it does in Hive.
+// Binds and runs Java functions. Java resolves overloads and converts arguments, as it does in
+// Hive.
 #include "java/function_call.h"
 #include "java/java.h"
 
@@ -33,13 +34,14 @@ static JavaInstance *start_instance(const Call *call, bool runs, Arena *arena, E
     FieldList fields = argument_fields(call, arena);
     JavaInstance *instance = ARENA_NEW(arena, JavaInstance);
     instance->channel = java_channel_open(call->context, kind_names[call->function->kind],
-                                     function->class_name, function->subject, arena, error);
-    if (!instance->channel ||
-        !row_coder_open(&instance->arguments, call->context, function->subject, fields, arena, error))
+                                          function->class_name, function->subject, arena, error);
+    if (!instance->channel || !row_coder_open(&instance->arguments, call->context,
+                                              function->subject, fields, arena, error))
         return NULL;
     request_add_number(instance->channel, runs);
     request_add_columns(instance->channel, fields, arena);
-    return add_constants(call, instance, arena, error) && java_channel_call(instance->channel, error)
+    return add_constants(call, instance, arena, error) &&
+                   java_channel_call(instance->channel, error)
                ? instance
                : NULL;
 }
@@ -72,10 +74,10 @@ bool java_take_results(const Invocation *invocation, Column *result, Error *erro
     JavaInstance *instance = *invocation->scratch;
     RowCoder *coder = &instance->results;
     Selection all = {.count = invocation->row_count};
-    const Column *values =
-        reply_rows(instance->channel, coder, error)
-            ? coder->serde->read_column(coder->state, &coder->records, 0, all, invocation->arena, error)
-            : NULL;
+    const Column *values = reply_rows(instance->channel, coder, error)
+                               ? coder->serde->read_column(coder->state, &coder->records, 0, all,
+                                                           invocation->arena, error)
+                               : NULL;
     if (values)
         column_scatter(result, all, values);
     return values != NULL;
@@ -130,13 +132,14 @@ static bool find_kind(const Context *context, const JavaFunction *function, Func
     Arena *arena = arena_create();
     JavaChannel *channel =
         java_channel_open(context, "kind", function->class_name, function->subject, arena, error);
-    const char *name = channel && java_channel_call(channel, error) ? reply_text(channel, arena) : NULL;
+    const char *name =
+        channel && java_channel_call(channel, error) ? reply_text(channel, arena) : NULL;
     for (*kind = 0; name && *kind < COUNT_OF(kind_names) && !text_equal(name, kind_names[*kind]);)
         ++*kind;
     arena_destroy(arena);
     return name && (*kind < COUNT_OF(kind_names) ||
-                    error_set(error, "%s: class %s is not a UDF, a UDAF or a UDTF", function->subject,
-                              function->class_name));
+                    error_set(error, "%s: class %s is not a UDF, a UDAF or a UDTF",
+                              function->subject, function->class_name));
 }
 
 const Function *java_function_load(const Context *context, const char *name, Arena *arena,
@@ -144,15 +147,19 @@ const Function *java_function_load(const Context *context, const char *name, Are
     const char *colon = strrchr(name, ':');
     const JavaFunction *definition = ARENA_MAKE(
         arena, JavaFunction,
-        arena_format(arena, "function %.*s", BYTES_FORMAT(bytes_between(name + 1, colon))), colon + 1);
+        arena_format(arena, "function %.*s", BYTES_FORMAT(bytes_between(name + 1, colon))),
+        colon + 1);
     Function *function =
         ARENA_MAKE(arena, Function, .name = name, .bind = bind_java, .definition = definition);
     return find_kind(context, definition, &function->kind, error) ? function : NULL;
 }
 
-#define HIVES(name, class_name, usage, summary)                              \
-    {name, FUNCTION_SCALAR, usage, summary, bind_java, &(const JavaFunction){ \
-        "function " name, "org.apache.hadoop.hive.ql.udf.generic." class_name}}
+#define HIVES(name, class_name, usage, summary)                                   \
+    {                                                                             \
+        name, FUNCTION_SCALAR, usage, summary, bind_java, &(const JavaFunction) { \
+            "function " name, "org.apache.hadoop.hive.ql.udf.generic." class_name \
+        }                                                                         \
+    }
 
 const Function java_functions[] = {
     HIVES("reflect", "GenericUDFReflect", "reflect(class, method, a, ...)",

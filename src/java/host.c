@@ -60,7 +60,7 @@ static TextList java_command(const Context *context, const char *class_path, Are
         arena_format(arena, "-Duser.timezone=%s", context->moment.zone_name),
         arena_format(arena, "-Djava.io.tmpdir=%s", context->scratch_folder),
         "-cp",
- arena_copy_text(arena, (Bytes){class_path, strcspn(class_path, ":")}),
+        arena_copy_text(arena, (Bytes){class_path, strcspn(class_path, ":")}),
     };
     TextList words = {arena_copy(arena, fixed, sizeof fixed), COUNT_OF(fixed), 0};
     TextList options =
@@ -68,7 +68,7 @@ static TextList java_command(const Context *context, const char *class_path, Are
     FOR_EACH (option, options)
         LIST_PUSH(arena, words, *option);
     LIST_PUSH(arena, words, "osmia.Launcher");
- LIST_PUSH(arena, words, class_path);
+    LIST_PUSH(arena, words, class_path);
     return words;
 }
 

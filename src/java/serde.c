@@ -59,8 +59,8 @@ static bool write_rows(void *opaque, const Batch *batch, Selection rows, RecordS
     bool are_lines = bytes_equal(sink.terminator, bytes_of("\n"));
     for (size_t i = 0; i < records.count; i++) {
         Bytes record = records_bytes(&records, i);
-        if (are_lines && (memchr(record.data, '\n', record.length) ||
-                          memchr(record.data, '\r', record.length)))
+        if (are_lines &&
+            (memchr(record.data, '\n', record.length) || memchr(record.data, '\r', record.length)))
             return error_set(error, "the SerDe put a line break in a row of a text file");
         buffer_append(sink.buffer, record);
         buffer_append(sink.buffer, sink.terminator);
@@ -79,7 +79,8 @@ static bool derive_columns(RowSchema *schema, Arena *arena, Error *error) {
     return storage != NULL;
 }
 
-const Serde java_serde = {.name = "a Java SerDe", .derive_columns = derive_columns,
+const Serde java_serde = {.name = "a Java SerDe",
+                          .derive_columns = derive_columns,
                           .open = java_storage_open,
                           .start_batch = start_batch,
                           .read_column = read_column,

@@ -159,10 +159,13 @@ static void parse_null_treatment(Parser *parser, ExpressionSyntax *call) {
 // function_name: [ name "." ] name
 const char *parse_function_name(Parser *parser) {
     const char *name = parse_any_name(parser);
-    return parser_accept(parser, ".") ? arena_format(parser->arena, "%s.%s", name, parse_any_name(parser)) : name;
+    return parser_accept(parser, ".")
+               ? arena_format(parser->arena, "%s.%s", name, parse_any_name(parser))
+               : name;
 }
 
-// call: function_name "(" arguments ")" [ FILTER "(" WHERE expression ")" ] [ IGNORE NULLS ] [ OVER window ]
+// call: function_name "(" arguments ")" [ FILTER "(" WHERE expression ")" ] [ IGNORE NULLS ] [ OVER
+// window ]
 const ExpressionSyntax *parse_call(Parser *parser) {
     size_t position = parser->token->position;
     ExpressionSyntax *call = syntax_call(parser, position, parse_function_name(parser), NULL, NULL);

@@ -137,7 +137,8 @@ static void parse_create_function(Parser *parser, Statement *statement) {
     if (!parser_accept(parser, "using"))
         return;
     do {
-        if (!parser_at(parser, "jar") && !parser_at(parser, "file") && !parser_at(parser, "archive"))
+        if (!parser_at(parser, "jar") && !parser_at(parser, "file") &&
+            !parser_at(parser, "archive"))
             parser_expected(parser, "JAR, FILE or ARCHIVE");
         Bytes kind = parser_take(parser)->text;
         properties_set(parser->arena, &statement->properties, parse_string(parser).data, kind);

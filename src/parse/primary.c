@@ -161,7 +161,9 @@ static const ExpressionSyntax *parse_unreserved_form(Parser *parser, size_t posi
         const ExpressionSyntax *conversion = parse_conversion(parser, position);
         return conversion ? conversion : parse_call(parser);
     }
-    if (next->source.data[0] == '.' && next->kind != TOKEN_NUMBER && parser_peek(parser, 3)->source.data[0] == '(' && parser_peek(parser, 2)->source.data[0] != '*')
+    if (next->source.data[0] == '.' && next->kind != TOKEN_NUMBER &&
+        parser_peek(parser, 3)->source.data[0] == '(' &&
+        parser_peek(parser, 2)->source.data[0] != '*')
         return parse_call(parser);
     if (parser_at(parser, "current_date") || parser_at(parser, "current_timestamp"))
         return syntax_call(parser, position, parser_take(parser)->text.data, NULL, NULL);

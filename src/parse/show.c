@@ -94,7 +94,8 @@ void parse_describe(Parser *parser, Statement *statement) {
         statement->is_extended = parser_accept(parser, "extended");
         if (parser->token->kind == TOKEN_END)
             parser_expected(parser, "the name of a function");
-        statement->name.text = parser_at_name(parser) ? parse_function_name(parser) : parser_take(parser)->text.data;
+        statement->name.text =
+            parser_at_name(parser) ? parse_function_name(parser) : parser_take(parser)->text.data;
     } else {
         parse_described_table(parser, statement);
     }

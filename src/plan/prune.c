@@ -48,8 +48,8 @@ Plan *prune(Planner *planner, Plan *plan, ColumnSet wanted, bool wants_order) {
     plan->outputs = wanted;
     ColumnSet reads = plan_reads(arena, plan);
     ColumnSet needed = column_set_union(arena, &wanted, &reads);
-    bool needs_order =
-        plan_takes_rows_in_turn(plan) || plan_needed_order(plan).count || (wants_order && passes_order_on(plan));
+    bool needs_order = plan_takes_rows_in_turn(plan) || plan_needed_order(plan).count ||
+                       (wants_order && passes_order_on(plan));
     for (size_t i = 0; i < plan->inputs.count; i++) {
         if (plan->input_columns.count)
             needed = column_set_of(arena, plan->input_columns.items[i]);

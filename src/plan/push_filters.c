@@ -218,7 +218,8 @@ static Plan *push(Planner *planner, Plan *plan, ExpressionList conditions) {
         plan->inputs.items[0] = push_filters(planner, plan_input(plan));
         return finish(planner, plan, conditions);
     }
-    if (plan->kind == PLAN_FILTER) return push_through_filter(planner, plan, conditions);
+    if (plan->kind == PLAN_FILTER)
+        return push_through_filter(planner, plan, conditions);
     if (plan->kind == PLAN_PROJECT)
         return push_through_project(planner, plan, conditions);
     if (plan->kind == PLAN_JOIN)

@@ -69,7 +69,8 @@ static bool read_chunks(Link *link, bool *is_too_long) {
             return false;
         // The line's own end stops the number.
         length = isxdigit((unsigned char)line.data[0]) ? strtoull(line.data, NULL, 16) : 0;
-        if (!link_read_body(link, length, is_too_long) || !link_read_line(link, LONGEST_HEADER, &line))
+        if (!link_read_body(link, length, is_too_long) ||
+            !link_read_line(link, LONGEST_HEADER, &line))
             return false;
     } while (length);
     return true;
@@ -77,7 +78,8 @@ static bool read_chunks(Link *link, bool *is_too_long) {
 
 static bool respond(Link *link, const char *status, const char *type, Bytes body) {
     char head[256];
-    snprintf(head, sizeof head, "HTTP/1.1 %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n\r\n", status, type, body.length);
+    snprintf(head, sizeof head, "HTTP/1.1 %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n\r\n",
+             status, type, body.length);
     return link_write(link, bytes_of(head), body);
 }
 
@@ -97,12 +99,16 @@ bool http_receive_request(Link *link, bool *is_too_long) {
         return refuse(link, &header, "503 Service Unavailable", link->refusal);
     if (!header.has_password)
         return refuse(link, &header, "401 Unauthorized\r\nWWW-Authenticate: Basic realm=\"Osmia\"",
-                      header.has_credentials ? "the password is wrong" : "the server needs a password");
+                      header.has_credentials ? "the password is wrong"
+                                             : "the server needs a password");
     if (!header.is_post)
-        return refuse(link, &header, "405 Method Not Allowed\r\nAllow: POST", "the server takes only Thrift calls");
-    if (header.expects_continue && !link_write(link, bytes_of("HTTP/1.1 100 Continue\r\n\r\n"), (Bytes){0}))
+        return refuse(link, &header, "405 Method Not Allowed\r\nAllow: POST",
+                      "the server takes only Thrift calls");
+    if (header.expects_continue &&
+        !link_write(link, bytes_of("HTTP/1.1 100 Continue\r\n\r\n"), (Bytes){0}))
         return false;
-    return header.is_chunked ? read_chunks(link, is_too_long) : link_read_body(link, (uint64_t)header.length, is_too_long);
+    return header.is_chunked ? read_chunks(link, is_too_long)
+                             : link_read_body(link, (uint64_t)header.length, is_too_long);
 }
 
 bool http_send_reply(Link *link, Bytes message) {

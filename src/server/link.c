@@ -16,7 +16,8 @@ enum {
 
 static bool receive_more(Link *link) {
     Buffer *received = link->received;
-    memmove(buffer_reserve(received, 0) - received->length, received->data + link->taken_bytes, received->length - link->taken_bytes);
+    memmove(buffer_reserve(received, 0) - received->length, received->data + link->taken_bytes,
+            received->length - link->taken_bytes);
     received->length -= link->taken_bytes;
     link->taken_bytes = 0;
     char piece[PIECE_BYTES];
@@ -58,7 +59,8 @@ bool link_read_line(Link *link, size_t most_bytes, Bytes *line) {
 }
 
 bool link_read_body(Link *link, uint64_t count, bool *is_too_long) {
-    *is_too_long |= count > (uint64_t)link->door->options->most_message_bytes - link->message->length;
+    *is_too_long |=
+        count > (uint64_t)link->door->options->most_message_bytes - link->message->length;
     while (count) {
         Bytes piece;
         if (!link_read(link, min_size(count, max_size(waiting(link).length, 1)), &piece))
@@ -77,9 +79,10 @@ bool link_write(Link *link, Bytes head, Bytes body) {
         buffer_append(whole, head);
         buffer_append(whole, body);
     }
-    bool is_sent = (!link->tls || (tls_encrypt(link->tls, head, whole, &link->error) &&
-                                   (!body.length || tls_encrypt(link->tls, body, whole, &link->error)))) &&
-                   socket_send(&link->socket, buffer_bytes(whole), link->deadline, &link->error);
+    bool is_sent =
+        (!link->tls || (tls_encrypt(link->tls, head, whole, &link->error) &&
+                        (!body.length || tls_encrypt(link->tls, body, whole, &link->error)))) &&
+        socket_send(&link->socket, buffer_bytes(whole), link->deadline, &link->error);
     if (whole->capacity > KEPT_BYTES)
         buffer_free(whole);
     return is_sent;
@@ -99,16 +102,19 @@ bool link_has_password(const Link *link, Bytes given) {
     digest(bytes_of(link->door->password), digests[1]);
     if (memcmp(digests[0], digests[1], sizeof digests[0]) == 0)
         return true;
-    (void)!deadline_sleep(deadline_after(link->door->context, WRONG_PASSWORD_PAUSE_MS), &(Error){0});
+    (void)!deadline_sleep(deadline_after(link->door->context, WRONG_PASSWORD_PAUSE_MS),
+                          &(Error){0});
     return false;
 }
 
 static bool refuse_bare_thrift(Link *link) {
     WireReader reader = {.bytes = waiting(link)};
     Request request = {.message = thrift_read_message(&reader, THRIFT_BINARY)};
-    const char *cause = "the server needs a password: connect with SASL PLAIN (auth=LDAP or CUSTOM)";
+    const char *cause =
+        "the server needs a password: connect with SASL PLAIN (auth=LDAP or CUSTOM)";
     reply_failure(&(ThriftWriter){.buffer = link->message}, &request, cause);
-    return link_write(link, buffer_bytes(link->message), (Bytes){0}) && error_set(&link->error, "%s", cause);
+    return link_write(link, buffer_bytes(link->message), (Bytes){0}) &&
+           error_set(&link->error, "%s", cause);
 }
 
 bool link_greet(Link *link) {
@@ -118,7 +124,8 @@ bool link_greet(Link *link) {
     link->outgoing = buffer_create(link->arena);
     link->deadline = deadline_after(door->context, GREETING_MS);
     if (door->identity) {
-        link->tls = tls_accept(door->identity, &link->socket, link->deadline, link->arena, &link->error);
+        link->tls =
+            tls_accept(door->identity, &link->socket, link->deadline, link->arena, &link->error);
         // The first request may have come with the end of the handshake.
         if (!link->tls || !tls_decrypt(link->tls, bytes_of(""), link->received, &link->error))
             return false;
@@ -153,7 +160,8 @@ bool link_receive(Link *link, Bytes *message, bool *is_too_long) {
 
 // The connection outlasts its idle session, so that the client's next call is told what happened.
 static void allow_idle_time(Link *link) {
-    link->deadline = deadline_after(link->door->context, link->door->options->idle_seconds * 2000 + GREETING_MS);
+    link->deadline =
+        deadline_after(link->door->context, link->door->options->idle_seconds * 2000 + GREETING_MS);
 }
 
 bool link_send(Link *link, Bytes message) {

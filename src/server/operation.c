@@ -20,8 +20,9 @@ static int64_t now_ms(void) {
 
 Operation *operation_create(int type) {
     Arena *arena = arena_create();
-    Operation *operation = ARENA_MAKE(arena, Operation, .arena = arena, .type = type, .started_ms = now_ms(),
-                                      .ended_ms = now_ms(), .state = OPERATION_FINISHED, .has_columns = true);
+    Operation *operation =
+        ARENA_MAKE(arena, Operation, .arena = arena, .type = type, .started_ms = now_ms(),
+                   .ended_ms = now_ms(), .state = OPERATION_FINISHED, .has_columns = true);
     getentropy(operation->guid, sizeof operation->guid);
     rowset_add_column(&operation->log, "operation_log", "string", arena);
     return operation;
@@ -32,14 +33,16 @@ const char *describe_failure(OsmiaConnection *connection, Arena *arena) {
     Buffer *text = buffer_create(arena);
     buffer_append_text(text, error.message);
     if (error.line)
-        buffer_format(text, "\nAt line %zu:\n  %s\n  %*s^", error.line, error.excerpt, (int)error.caret, "");
+        buffer_format(text, "\nAt line %zu:\n  %s\n  %*s^", error.line, error.excerpt,
+                      (int)error.caret, "");
     if (*error.hint)
         buffer_format(text, "\nHint: %s", error.hint);
     return buffer_text(text);
 }
 
 static void add_log(Operation *operation, const char *level, const char *text) {
-    rowset_add_row(&operation->log, &(const char *){arena_format(operation->arena, "%s  : %s", level, text)});
+    rowset_add_row(&operation->log,
+                   &(const char *){arena_format(operation->arena, "%s  : %s", level, text)});
 }
 
 static void give_up_connection(Operation *operation, bool succeeded) {
@@ -69,9 +72,10 @@ static void fetch_batch(Operation *operation) {
 static void *run(void *argument) {
     Operation *operation = argument;
     OsmiaConnection *connection = operation->connection;
-    bool succeeded = osmia_execute(connection, (OsmiaText){operation->statement.data, operation->statement.length});
+    bool succeeded = osmia_execute(
+        connection, (OsmiaText){operation->statement.data, operation->statement.length});
     size_t count = osmia_column_count(connection);
-    
+
     for (size_t i = 0; i < count; i++) {
         OsmiaColumn column = osmia_column(connection, i);
         rowset_add_column(&operation->rows, column.heading, column.type, operation->arena);
@@ -84,7 +88,9 @@ static void *run(void *argument) {
     else
         give_up_connection(operation, succeeded);
     operation->ended_ms = now_ms();
-    add_log(operation, "INFO", arena_format(operation->arena, "Time taken: %.3f seconds", (double)(operation->ended_ms - operation->started_ms) / 1000));
+    add_log(operation, "INFO",
+            arena_format(operation->arena, "Time taken: %.3f seconds",
+                         (double)(operation->ended_ms - operation->started_ms) / 1000));
     return NULL;
 }
 
@@ -142,12 +148,15 @@ bool operation_await(Operation *operation, int64_t wait_ms) {
 }
 
 void operation_await_columns(Operation *operation) {
-    while (!operation_await(operation, 2) && !operation->is_compiled && !osmia_progress(operation->connection).changes_data)
+    while (!operation_await(operation, 2) && !operation->is_compiled &&
+           !osmia_progress(operation->connection).changes_data)
         continue;
 }
 
 static void fail_with_errno(Operation *operation) {
-    operation->failure = arena_format(operation->arena, "cannot keep the rows that were not yet fetched in a file: %s", strerror(errno));
+    operation->failure = arena_format(
+        operation->arena, "cannot keep the rows that were not yet fetched in a file: %s",
+        strerror(errno));
     operation->state = OPERATION_FAILED;
 }
 
@@ -172,12 +181,14 @@ bool operation_prepare_rows(Operation *operation, size_t count) {
 
 static FILE *open_nameless_file(void) {
     const char *folder = getenv("TMPDIR");
-    return fdopen(open(folder && *folder ? folder : "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600), "w+");
+    return fdopen(open(folder && *folder ? folder : "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600),
+                  "w+");
 }
 
 void operation_yield(Operation *operation) {
     operation_await(operation, -1);
-    if (!operation->has_more || !operation_prepare_rows(operation, SIZE_MAX) || !operation->has_more)
+    if (!operation->has_more || !operation_prepare_rows(operation, SIZE_MAX) ||
+        !operation->has_more)
         return;
     operation->file = open_nameless_file();
     bool is_saved = operation->file != NULL;
@@ -194,7 +205,8 @@ void operation_yield(Operation *operation) {
 }
 
 bool operation_has_more_rows(const Operation *operation) {
-    return !operation->failure && (operation->has_more || operation->saved_count || rowset_waiting(&operation->rows));
+    return !operation->failure &&
+           (operation->has_more || operation->saved_count || rowset_waiting(&operation->rows));
 }
 
 void operation_destroy(Operation *operation) {

@@ -23,7 +23,7 @@ typedef enum OperationState {
 typedef struct Operation {
     Arena *arena;
     char guid[HANDLE_PART_BYTES];
-    int type; // a TOperationType
+    int type;           // a TOperationType
     int64_t started_ms; // since the epoch
     int64_t timeout_ms; // or 0
 
@@ -35,8 +35,8 @@ typedef struct Operation {
     atomic_bool is_compiled;
     atomic_bool has_columns;
     bool has_more; // the connection is still at its statement
- OperationState state;
- const char *failure;
+    OperationState state;
+    const char *failure;
     int64_t ended_ms;
     Rowset rows;
     bool has_given_rows;

@@ -13,7 +13,8 @@ static bool make_unless_there(const char *path, Error *error) {
     if (file < 0)
         return errno == EEXIST || error_set_errno(error, "cannot make %s", path);
     uint64_t random[2];
-    bool is_written = (getentropy(random, sizeof random) == 0 && dprintf(file, "%016" PRIx64 "%016" PRIx64 "\n", random[0], random[1]) > 0) ||
+    bool is_written = (getentropy(random, sizeof random) == 0 &&
+                       dprintf(file, "%016" PRIx64 "%016" PRIx64 "\n", random[0], random[1]) > 0) ||
                       error_set_errno(error, "cannot write %s", path);
     close(file);
     return is_written;
@@ -46,8 +47,9 @@ const char *server_password(const char *warehouse, Arena *arena, Error *error) {
         return given;
     }
     mkdir(arena_format(arena, "%s/.osmia", warehouse), 0700);
- const char *path = arena_format(arena, "%s/.osmia/password", warehouse);
-    const char *password = make_unless_there(path, error) ? read_password(path, arena, error) : NULL;
+    const char *path = arena_format(arena, "%s/.osmia/password", warehouse);
+    const char *password =
+        make_unless_there(path, error) ? read_password(path, arena, error) : NULL;
     if (password)
         fprintf(stderr, "The password is in %s\n", path);
     return password;

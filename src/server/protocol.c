@@ -26,7 +26,8 @@ Handle handle_in(const ThriftValue *fields, int id) {
 }
 
 static void begin_message(ThriftWriter *writer, const Request *request, ThriftMessageKind kind) {
-    thrift_write_message(writer, (ThriftMessage){request->message.name, kind, request->message.sequence});
+    thrift_write_message(writer,
+                         (ThriftMessage){request->message.name, kind, request->message.sequence});
     thrift_begin_struct(writer, THRIFT_ELEMENT);
 }
 
@@ -64,14 +65,18 @@ ErrorClass classify_error(const char *message, Arena *arena) {
     char table[256];
     char database[256];
     // PyHive's dialect for SQLAlchemy looks for these words to tell whether a table exists.
-    if (sscanf(message, "table \"%255[^\"]\" does not exist in database \"%255[^\"]\"", table, database) == 2)
-        return (ErrorClass){"42S02", 10001,
-                            arena_format(arena, "SemanticException: Table not found %s; Table not found %s.%s", table, database, table)};
+    if (sscanf(message, "table \"%255[^\"]\" does not exist in database \"%255[^\"]\"", table,
+               database) == 2)
+        return (ErrorClass){
+            "42S02", 10001,
+            arena_format(arena, "SemanticException: Table not found %s; Table not found %s.%s",
+                         table, database, table)};
     bool has_place = strstr(message, "\nAt line ");
     return (ErrorClass){has_place ? "42000" : "HY000", has_place ? 40000 : 1, NULL};
 }
 
-static void reply_exception(ThriftWriter *writer, const Request *request, const char *message, int kind) {
+static void reply_exception(ThriftWriter *writer, const Request *request, const char *message,
+                            int kind) {
     begin_message(writer, request, THRIFT_EXCEPTION);
     thrift_write_text(writer, 1, message);
     thrift_write_i32(writer, 2, kind);
@@ -87,9 +92,11 @@ void reply_failure(ThriftWriter *writer, const Request *request, const char *mes
     ErrorClass class = classify_error(message, arena);
     begin_status(writer, request, STATUS_ERROR);
     if (class.hives_words) {
-        // Java's client reads each of these as an exception: its class, its message and two numbers.
+        // Java's client reads each of these as an exception: its class, its message and two
+        // numbers.
         thrift_begin_list(writer, 2, THRIFT_STRING, 1);
-        thrift_write_text(writer, THRIFT_ELEMENT, arena_format(arena, "*java.lang.Exception:%s:0:-1", class.hives_words));
+        thrift_write_text(writer, THRIFT_ELEMENT,
+                          arena_format(arena, "*java.lang.Exception:%s:0:-1", class.hives_words));
     }
     thrift_write_text(writer, 3, class.sql_state);
     thrift_write_i32(writer, 4, class.code);

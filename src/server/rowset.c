@@ -54,7 +54,10 @@ void rowset_add_column(Rowset *rowset, const char *name, const char *type, Arena
 }
 
 static size_t width_of(ThriftType wire) {
-    return wire == THRIFT_DOUBLE || wire == THRIFT_I64 ? 8 : wire == THRIFT_I32 ? 4 : wire == THRIFT_I16 ? 2 : 1;
+    return wire == THRIFT_DOUBLE || wire == THRIFT_I64 ? 8
+           : wire == THRIFT_I32                        ? 4
+           : wire == THRIFT_I16                        ? 2
+                                                       : 1;
 }
 
 // A DOUBLE comes as its bits.
@@ -97,7 +100,8 @@ static void add_array(RowsetColumn *column, const struct ArrowArray *array) {
         uint64_t number = 0;
         Bytes text = {0};
         if (wire == THRIFT_STRING)
-            text = (Bytes){(const char *)array->buffers[2] + offsets[row], (size_t)(offsets[row + 1] - offsets[row])};
+            text = (Bytes){(const char *)array->buffers[2] + offsets[row],
+                           (size_t)(offsets[row + 1] - offsets[row])};
         else if (wire == THRIFT_BOOL)
             number = bit_at(values, row);
         else
@@ -116,7 +120,8 @@ void rowset_add_arrow(Rowset *rowset, const struct ArrowArray *rows) {
 void rowset_add_row(Rowset *rowset, const char *const *cells) {
     FOR_EACH (column, rowset->columns) {
         const char *cell = *cells++;
-        add_value(column, !cell, cell ? (uint64_t)strtoll(cell, NULL, 10) : 0, bytes_of(cell ? cell : ""));
+        add_value(column, !cell, cell ? (uint64_t)strtoll(cell, NULL, 10) : 0,
+                  bytes_of(cell ? cell : ""));
     }
     rowset->row_count++;
 }
@@ -131,7 +136,8 @@ size_t rowset_waiting_bytes(const Rowset *rowset) {
 static bool save_buffer(Buffer *buffer, FILE *file) {
     size_t length = buffer->length;
     buffer->length = 0;
-    return fwrite(&length, sizeof length, 1, file) && (!length || fwrite(buffer->data, length, 1, file));
+    return fwrite(&length, sizeof length, 1, file) &&
+           (!length || fwrite(buffer->data, length, 1, file));
 }
 
 bool rowset_save(Rowset *rowset, FILE *file) {
@@ -146,7 +152,8 @@ bool rowset_save(Rowset *rowset, FILE *file) {
 
 static bool load_buffer(Buffer *buffer, FILE *file) {
     size_t length;
-    if (!fread(&length, sizeof length, 1, file) || (length && !fread(buffer_reserve(buffer, length), length, 1, file)))
+    if (!fread(&length, sizeof length, 1, file) ||
+        (length && !fread(buffer_reserve(buffer, length), length, 1, file)))
         return false;
     buffer->length += length;
     return true;
@@ -221,7 +228,8 @@ static void write_column(RowsetColumn *column, size_t first, size_t count, Thrif
     thrift_begin_struct(writer, THRIFT_ELEMENT);
     thrift_begin_struct(writer, column->type->field);
     thrift_begin_list(writer, 1, column->type->wire, count);
-    buffer_append(writer->buffer, (Bytes){buffer_bytes(column->values).data + column->given_bytes, length});
+    buffer_append(writer->buffer,
+                  (Bytes){buffer_bytes(column->values).data + column->given_bytes, length});
     thrift_write_bytes(writer, 2, buffer_bytes(&nulls));
     thrift_end_struct(writer);
     thrift_end_struct(writer);

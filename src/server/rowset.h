@@ -9,11 +9,11 @@
 // What clients are told of a Hive type.
 typedef struct ClientType {
     const char *name;
-    int id;         // a TTypeId
-    int field;      // of a TColumn
+    int id;    // a TTypeId
+    int field; // of a TColumn
     ThriftType wire;
-    int jdbc_type;  // as java.sql.Types numbers it
-    int precision;  // 0 if it has none, or if its name gives it
+    int jdbc_type; // as java.sql.Types numbers it
+    int precision; // 0 if it has none, or if its name gives it
 } ClientType;
 
 // Ends with one that has no name.

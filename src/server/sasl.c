@@ -20,7 +20,8 @@ static bool read_length(Link *link, size_t skipped, uint64_t *length) {
 static bool read_greeting(Link *link, Bytes *bytes) {
     uint64_t length;
     return read_length(link, 1, &length) &&
-           (length <= LONGEST_GREETING || error_set(&link->error, "the SASL greeting is too long")) &&
+           (length <= LONGEST_GREETING ||
+            error_set(&link->error, "the SASL greeting is too long")) &&
            link_read(link, length, bytes);
 }
 
@@ -35,7 +36,8 @@ static bool send_with_length(Link *link, uint8_t status, Bytes bytes) {
 }
 
 static bool refuse(Link *link, const char *cause) {
-    return send_with_length(link, SASL_BAD, bytes_of(cause)) && error_set(&link->error, "%s", cause);
+    return send_with_length(link, SASL_BAD, bytes_of(cause)) &&
+           error_set(&link->error, "%s", cause);
 }
 
 bool sasl_greet(Link *link) {

@@ -20,7 +20,7 @@ typedef struct Service {
     char secret[HANDLE_PART_BYTES];
     Operation *operations[MOST_OPERATIONS]; // oldest first
     size_t operation_count;
-    Operation *current;  // that last had the connection
+    Operation *current; // that last had the connection
     Arena *overlay_arena;
     Properties overlaid; // what the last statement's own settings replaced; no data for no value
     // The call at hand.
@@ -55,8 +55,11 @@ static Properties settings_in(Service *service, int field) {
     const ThriftValue *map = thrift_field(service->request.fields, field);
     Properties settings = {0};
     for (size_t i = 0; i + 1 < thrift_count(map); i += 2) {
-        if (thrift_item(map, i)->type == THRIFT_STRING && thrift_item(map, i + 1)->type == THRIFT_STRING)
-            properties_set(service->arena, &settings, arena_copy_text(service->arena, thrift_item(map, i)->bytes), thrift_item(map, i + 1)->bytes);
+        if (thrift_item(map, i)->type == THRIFT_STRING &&
+            thrift_item(map, i + 1)->type == THRIFT_STRING)
+            properties_set(service->arena, &settings,
+                           arena_copy_text(service->arena, thrift_item(map, i)->bytes),
+                           thrift_item(map, i + 1)->bytes);
     }
     return settings;
 }
@@ -64,7 +67,8 @@ static Properties settings_in(Service *service, int field) {
 static bool configure(Service *service, const Property *setting) {
     if (!text_equal(setting->key, "use:database")) {
         bool has_prefix = bytes_start_with(bytes_of(setting->key), bytes_of("set:"));
-        return osmia_set(service->connection, setting->key + (has_prefix ? strlen("set:") : 0), setting->value.data);
+        return osmia_set(service->connection, setting->key + (has_prefix ? strlen("set:") : 0),
+                         setting->value.data);
     }
     Buffer *statement = buffer_create(service->arena);
     buffer_append_text(statement, "USE ");
@@ -100,7 +104,8 @@ static const char *get_info(Service *service, UNUSED Operation *operation) {
     static const struct {
         int64_t type;
         const char *text;
-    } answers[] = {{13, "Osmia"}, {17, "Apache Hive"}, {18, "4.0.1"}, {10006, ""}, {14, "\\"}, {29, "`"}};
+    } answers[] = {{13, "Osmia"}, {17, "Apache Hive"}, {18, "4.0.1"},
+                   {10006, ""},   {14, "\\"},          {29, "`"}};
     for (size_t i = 0; i < COUNT_OF(answers); i++) {
         if (answers[i].type != thrift_integer(service->request.fields, 2, -1))
             continue;
@@ -142,7 +147,9 @@ static const char *make_room(Service *service) {
         if (!service->operations[i]->has_thread && !operation_has_more_rows(service->operations[i]))
             remove_operation(service, i);
     }
-    return service->operation_count < MOST_OPERATIONS ? NULL : "the session has its limit of 1000 results that were neither read nor closed";
+    return service->operation_count < MOST_OPERATIONS
+               ? NULL
+               : "the session has its limit of 1000 results that were neither read nor closed";
 }
 
 static bool overlay_settings(Service *service) {
@@ -154,9 +161,10 @@ static bool overlay_settings(Service *service) {
     Properties settings = settings_in(service, 3);
     FOR_EACH (setting, settings) {
         const char *before = osmia_get(connection, setting->key);
-        LIST_PUSH(service->overlay_arena, service->overlaid,
-                  {arena_copy_text(service->overlay_arena, bytes_of(setting->key)),
-                   before ? arena_copy_bytes(service->overlay_arena, bytes_of(before)) : (Bytes){0}});
+        LIST_PUSH(
+            service->overlay_arena, service->overlaid,
+            {arena_copy_text(service->overlay_arena, bytes_of(setting->key)),
+             before ? arena_copy_bytes(service->overlay_arena, bytes_of(before)) : (Bytes){0}});
         if (!osmia_set(connection, setting->key, setting->value.data))
             return false;
     }
@@ -206,7 +214,10 @@ static void write_progress(Service *service, const Operation *operation) {
     thrift_begin_list(writer, 2, THRIFT_LIST, 0);
     thrift_write_double(writer, 3, is_running ? progress.fraction_read : 1);
     thrift_write_i32(writer, 4, is_running ? IN_PROGRESS : NOT_AVAILABLE);
-    thrift_write_text(writer, 5, is_running ? arena_format(service->arena, "%zu rows, %zu MB", progress.rows_read, progress.bytes_read >> 20) : "");
+    thrift_write_text(writer, 5,
+                      is_running ? arena_format(service->arena, "%zu rows, %zu MB",
+                                                progress.rows_read, progress.bytes_read >> 20)
+                                 : "");
     thrift_write_i64(writer, 6, operation->started_ms);
     thrift_end_struct(writer);
 }
@@ -238,7 +249,8 @@ static const char *get_schema(Service *service, Operation *operation) {
     return end_reply(service);
 }
 
-static const char *give_rows(Service *service, Rowset *rows, size_t count, const Operation *operation) {
+static const char *give_rows(Service *service, Rowset *rows, size_t count,
+                             const Operation *operation) {
     ThriftWriter *writer = begin_reply(service);
     rowset_write_rows(rows, count, writer, 3);
     thrift_write_integer(writer, 2, THRIFT_BOOL, operation && operation_has_more_rows(operation));
@@ -274,7 +286,8 @@ static const char *cancel_operation(Service *service, Operation *operation) {
 
 static size_t place_of(const Service *service, Bytes guid) {
     size_t place = 0;
-    while (place < service->operation_count && !bytes_equal(guid, handle_of(service, service->operations[place]->guid).guid))
+    while (place < service->operation_count &&
+           !bytes_equal(guid, handle_of(service, service->operations[place]->guid).guid))
         place++;
     return place;
 }
@@ -287,7 +300,8 @@ static const char *close_operation(Service *service, Operation *operation) {
 static const char *get_query_id(Service *service, Operation *operation) {
     uint64_t number;
     memcpy(&number, operation->guid, sizeof number);
-    thrift_write_text(begin_reply(service), 1, arena_format(service->arena, "osmia_%016llx", (unsigned long long)number));
+    thrift_write_text(begin_reply(service), 1,
+                      arena_format(service->arena, "osmia_%016llx", (unsigned long long)number));
     return end_reply(service);
 }
 
@@ -295,8 +309,9 @@ static const char *get_query_id(Service *service, Operation *operation) {
 static void say_whether_busy(Service *service) {
     bool is_busy = false;
     for (size_t i = 0; i < service->operation_count; i++)
-        is_busy |= !operation_await(service->operations[i], 0) ||
-                   (service->request.message.sequence && operation_has_more_rows(service->operations[i]));
+        is_busy |=
+            !operation_await(service->operations[i], 0) ||
+            (service->request.message.sequence && operation_has_more_rows(service->operations[i]));
     buffer_append_byte(service->writer.buffer, (char)is_busy);
 }
 
@@ -327,7 +342,9 @@ static void answer(Service *service) {
     Operation *operation = place < service->operation_count ? service->operations[place] : NULL;
     const char *failure = NULL;
     if (call < COUNT_OF(calls))
-        failure = calls[call].is_about_operation && !operation ? "the operation was closed" : calls[call].answer(service, operation);
+        failure = calls[call].is_about_operation && !operation
+                      ? "the operation was closed"
+                      : calls[call].answer(service, operation);
     else if (is_metadata_call(request))
         failure = get_metadata(service, NULL);
     else if (request_is(request, IS_BUSY_CALL))
@@ -349,7 +366,8 @@ static bool serve_one(Service *service) {
     if (!service->setup.wait_for_request(service->setup.owner) || !receive(&length, sizeof length))
         return false;
     char *message = arena_allocate(service->arena, length);
-    if (!receive(message, length) || !request_read((Bytes){message, length}, service->arena, &service->request))
+    if (!receive(message, length) ||
+        !request_read((Bytes){message, length}, service->arena, &service->request))
         return false;
     Buffer *reply = buffer_create(service->arena);
     buffer_append(reply, (Bytes){(const char *)&length, sizeof length});
@@ -360,7 +378,10 @@ static bool serve_one(Service *service) {
 }
 
 void session_serve(OsmiaConnection *connection, SessionSetup setup) {
-    Service service = {.setup = setup, .connection = connection, .overlay_arena = arena_create(), .arena = arena_create()};
+    Service service = {.setup = setup,
+                       .connection = connection,
+                       .overlay_arena = arena_create(),
+                       .arena = arena_create()};
     for (bool goes_on = receive(service.secret, sizeof service.secret); goes_on;)
         goes_on = serve_one(&service);
     while (service.operation_count)

@@ -77,7 +77,8 @@ static pid_t start_process(const ServerOptions *options, int socket, Arena *aren
     return spawn_start(arena, &spawn);
 }
 
-static SessionProcess *open_session(Sessions *sessions, const Link *link, Arena *arena, Error *error) {
+static SessionProcess *open_session(Sessions *sessions, const Link *link, Arena *arena,
+                                    Error *error) {
     const ServerOptions *options = sessions->door->options;
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
@@ -125,10 +126,12 @@ static bool exchange(SessionProcess *session, const Link *link, Bytes message, B
     Error ignored;
     size_t length;
     pthread_mutex_lock(&session->turn);
-    bool is_answered = socket_send(&session->socket, (Bytes){(const char *)&message.length, sizeof length}, deadline, &ignored) &&
-                       socket_send(&session->socket, message, deadline, &ignored) && await_reply(session, link) &&
-                       socket_receive(&session->socket, &length, sizeof length, deadline, &ignored) &&
-                       socket_receive(&session->socket, buffer_reserve(reply, length), length, deadline, &ignored);
+    bool is_answered =
+        socket_send(&session->socket, (Bytes){(const char *)&message.length, sizeof length},
+                    deadline, &ignored) &&
+        socket_send(&session->socket, message, deadline, &ignored) && await_reply(session, link) &&
+        socket_receive(&session->socket, &length, sizeof length, deadline, &ignored) &&
+        socket_receive(&session->socket, buffer_reserve(reply, length), length, deadline, &ignored);
     // A reply that comes after all must not be taken for that of another call.
     if (!is_answered)
         shutdown(session->socket.descriptor, SHUT_RDWR);
@@ -145,7 +148,8 @@ static const char *cause_of_death(const SessionProcess *session) {
                : "the session has ended: its process was stopped";
 }
 
-static SessionProcess *session_for(Sessions *sessions, const Link *link, const Request *request, Arena *arena, Error *error) {
+static SessionProcess *session_for(Sessions *sessions, const Link *link, const Request *request,
+                                   Arena *arena, Error *error) {
     const ServerOptions *options = sessions->door->options;
     bool opens = request_is(request, "OpenSession");
     Bytes secret = handle_in(request->fields, 1).secret;
@@ -153,20 +157,26 @@ static SessionProcess *session_for(Sessions *sessions, const Link *link, const R
     if (sessions->is_draining && (opens || request_is(request, "ExecuteStatement")))
         error_format(error, "the server is stopping, and starts nothing new");
     else if (opens && sessions->count >= (size_t)options->most_connections)
-        error_format(error, "the server has its limit of %" PRId64 " sessions", options->most_connections);
+        error_format(error, "the server has its limit of %" PRId64 " sessions",
+                     options->most_connections);
     else if (opens)
         session = open_session(sessions, link, arena, error);
     else if (!(session = acquire(sessions, has_secret, &secret)))
-        error_format(error, "the session has ended: it was closed, or idle for more than %" PRId64 " seconds", options->idle_seconds);
+        error_format(error,
+                     "the session has ended: it was closed, or idle for more than %" PRId64
+                     " seconds",
+                     options->idle_seconds);
     return session;
 }
 
 static bool has_opened(const Buffer *reply, Arena *arena) {
     Request answer;
-    return request_read(buffer_bytes(reply), arena, &answer) && handle_in(answer.fields, 3).secret.length;
+    return request_read(buffer_bytes(reply), arena, &answer) &&
+           handle_in(answer.fields, 3).secret.length;
 }
 
-static void pass_on(Sessions *sessions, Link *link, const Request *request, Bytes message, Buffer *reply, Arena *arena) {
+static void pass_on(Sessions *sessions, Link *link, const Request *request, Bytes message,
+                    Buffer *reply, Arena *arena) {
     ThriftWriter writer = {.buffer = reply};
     Error error;
     SessionProcess *session = session_for(sessions, link, request, arena, &error);
@@ -176,7 +186,8 @@ static void pass_on(Sessions *sessions, Link *link, const Request *request, Byte
     }
     bool is_answered = exchange(session, link, message, reply);
     session->last_call_ms = monotonic_ms();
-    if (!is_answered || request_is(request, "CloseSession") || (request_is(request, "OpenSession") && !has_opened(reply, arena)))
+    if (!is_answered || request_is(request, "CloseSession") ||
+        (request_is(request, "OpenSession") && !has_opened(reply, arena)))
         end_session(sessions, session);
     if (!is_answered)
         reply_failure(&writer, request, cause_of_death(session));
@@ -186,7 +197,8 @@ static void pass_on(Sessions *sessions, Link *link, const Request *request, Byte
 bool sessions_answer(Sessions *sessions, Link *link, Bytes message, Buffer *reply) {
     Arena *arena = arena_create();
     Request request;
-    bool is_read = request_read(message, arena, &request) && request.message.kind == THRIFT_CALL && !request_is(&request, IS_BUSY_CALL);
+    bool is_read = request_read(message, arena, &request) && request.message.kind == THRIFT_CALL &&
+                   !request_is(&request, IS_BUSY_CALL);
     if (is_read)
         pass_on(sessions, link, &request, message, reply, arena);
     arena_destroy(arena);
@@ -216,7 +228,8 @@ static bool is_busy(SessionProcess *session, bool awaits_readers) {
     Buffer question = {0};
     Buffer answer = {0};
     ThriftWriter writer = {.buffer = &question};
-    thrift_write_message(&writer, (ThriftMessage){bytes_of(IS_BUSY_CALL), THRIFT_CALL, awaits_readers});
+    thrift_write_message(&writer,
+                         (ThriftMessage){bytes_of(IS_BUSY_CALL), THRIFT_CALL, awaits_readers});
     thrift_begin_struct(&writer, THRIFT_ELEMENT);
     thrift_end_struct(&writer);
     bool is_at_work = exchange(session, NULL, buffer_bytes(&question), &answer) && answer.data[0];

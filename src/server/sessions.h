@@ -13,8 +13,8 @@ typedef struct Sessions {
     atomic_bool is_draining;
 } Sessions;
 
-// Puts the reply to a client's message in `reply`. False if the message is not Thrift, or the client
-// went away meanwhile.
+// Puts the reply to a client's message in `reply`. False if the message is not Thrift, or the
+// client went away meanwhile.
 MUST_CHECK bool sessions_answer(Sessions *sessions, Link *link, Bytes message, Buffer *reply);
 // As in Hive, a session ends with the connection that opened it, unless that was HTTP's.
 void sessions_end_owned(Sessions *sessions, const Link *link);

@@ -66,10 +66,12 @@ static bool walk_entries(const char *file, Walk walk, Error *error) {
     int status = unpacker.archive_read_open_filename(archive, file, 1 << 16);
     // A warning is about a name that the locale cannot show.
     while (status == ARCHIVE_OK &&
-           ((status = unpacker.archive_read_next_header(archive, &entry)) == ARCHIVE_OK || status == ARCHIVE_WARN))
+           ((status = unpacker.archive_read_next_header(archive, &entry)) == ARCHIVE_OK ||
+            status == ARCHIVE_WARN))
         status = take_entry(walk, archive, entry);
     if (status != ARCHIVE_EOF)
-        error_format(error, "cannot read %s: %s", fs_name(file), unpacker.archive_error_string(archive));
+        error_format(error, "cannot read %s: %s", fs_name(file),
+                     unpacker.archive_error_string(archive));
     unpacker.archive_read_free(archive);
     return status == ARCHIVE_EOF;
 }

@@ -84,8 +84,8 @@ static bool run_set(Run *run, const char *argument) {
     if (strpbrk(argument, " \t\n"))
         return error_set(run->error, "expected SET name=value or SET name");
     if (!property_is_secret(argument) && !rights_allow_variable(run, argument))
- return false;
- result_begin(run, "set");
+        return false;
+    result_begin(run, "set");
     if (!*argument || text_equal(argument, "-v"))
         show_all(run, *argument);
     else

@@ -238,7 +238,8 @@ static bool change_only_catalogs(Commit *commit) {
     Catalog *stored = run->session->warehouse->catalog;
     Catalog *temporary = run->session->warehouse->temporary_catalog;
     return stored->apply(stored, commit->journal.changes, false, run->error) &&
-           (!temporary || temporary->apply(temporary, commit->journal.temporary_changes, false, run->error));
+           (!temporary ||
+            temporary->apply(temporary, commit->journal.temporary_changes, false, run->error));
 }
 
 bool commit_finish(Commit *commit) {

@@ -91,7 +91,8 @@ OsmiaProgress osmia_progress(const OsmiaConnection *connection) {
     const Progress *progress = &connection->session->progress;
     size_t read = progress->read_splits;
     return (OsmiaProgress){progress->changes_data, progress->read_rows, progress->read_bytes,
-                           read ? (double)read / (double)max_size(read, progress->planned_splits) : 0};
+                           read ? (double)read / (double)max_size(read, progress->planned_splits)
+                                : 0};
 }
 
 const char *osmia_notice(OsmiaConnection *connection, size_t index) {

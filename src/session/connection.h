@@ -9,7 +9,7 @@
 typedef struct Cursor {
     Execution *execution;
     RowForm form;
- const Zone *zone; // once it has been needed
+    const Zone *zone; // once it has been needed
     Batch batch;
     size_t batch_row; // the next one to give as text
     size_t row_count;

@@ -1,9 +1,9 @@
 // DESCRIBE, for tables, databases and functions.
 #include "functions/function.h"
 #include "parse/quote.h"
+#include "session/functions.h"
 #include "session/partitions.h"
 #include "session/secrets.h"
-#include "session/functions.h"
 #include "session/statements.h"
 
 #include <time.h>
@@ -189,7 +189,8 @@ bool run_describe_function(Run *run, const Statement *statement) {
     if (!function && !user_function_lookup(run, name, &created))
         return false;
     if (created)
-        RESULT_ROW(run, arena_format(run->arena, "%s - The Java class %s.", name, created->class_name));
+        RESULT_ROW(run,
+                   arena_format(run->arena, "%s - The Java class %s.", name, created->class_name));
     else if (!function)
         RESULT_ROW(run,
                    arena_format(run->arena, "Function '%s' does not exist.", statement->name.text));

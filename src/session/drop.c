@@ -6,7 +6,7 @@
 
 bool table_drop_from_store(Run *run, const Table *table) {
     if (!table->handler || run->session->is_rehearsal)
- return true;
+        return true;
     snapshot_release(run);
     const Handler *handler = registry_find(run->context.registry, REGISTRY_HANDLER, table->handler);
     if (!handler)

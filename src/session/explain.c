@@ -22,7 +22,7 @@ static double milliseconds_now(void) {
 
 static bool explain_query(Run *run, Query *query, bool runs, const char *indent) {
     runs &= !run->session->is_rehearsal;
- atomic_size_t row_count = 0;
+    atomic_size_t row_count = 0;
     double start = milliseconds_now();
     if (runs && !execution_drain(run_execution_context(run), run->session->engine, query,
                                  &(Sink){&row_count, open_counter, count_rows}, run->error))

@@ -1,8 +1,8 @@
 // The public API's results.
 #include "session/connection.h"
 #include "types/arrow.h"
-#include "types/text_parse.h"
 #include "types/text_format.h"
+#include "types/text_parse.h"
 
 // Pieces that are shorter than this are joined, so that the caller writes few of them.
 enum {
@@ -102,18 +102,21 @@ bool osmia_fetch_text(OsmiaConnection *connection, OsmiaText *rows) {
 
 static const Type *type_in_form(const Type *type, OsmiaArrowForm form) {
     if (form == OSMIA_PRINTED || form == OSMIA_JSON)
- return type_of(form == OSMIA_JSON ? TYPE_STRING : TYPE_BINARY);
-    if (form != OSMIA_NUMBERS_AND_STRINGS || type->kind == TYPE_BOOLEAN || type->kind == TYPE_BINARY || type_is_integer(type))
+        return type_of(form == OSMIA_JSON ? TYPE_STRING : TYPE_BINARY);
+    if (form != OSMIA_NUMBERS_AND_STRINGS || type->kind == TYPE_BOOLEAN ||
+        type->kind == TYPE_BINARY || type_is_integer(type))
         return type;
     return type_of(type->layout == LAYOUT_REAL ? TYPE_DOUBLE : TYPE_STRING);
 }
 
-static const Column *column_in_form(const Column *column, size_t count, OsmiaArrowForm form, const Zone *zone, Arena *arena) {
+static const Column *column_in_form(const Column *column, size_t count, OsmiaArrowForm form,
+                                    const Zone *zone, Arena *arena) {
     const Type *type = type_in_form(column->type, form);
     if (form != OSMIA_JSON && type_equal(type, column->type))
- return column;
+        return column;
     column = column_flatten(arena, column);
-    if (form != OSMIA_JSON && column->type->layout == LAYOUT_STRING && column->type->kind != TYPE_CHAR)
+    if (form != OSMIA_JSON && column->type->layout == LAYOUT_STRING &&
+        column->type->kind != TYPE_CHAR)
         return column_view(arena, column, type, count);
     Column *converted = column_create(arena, type, count);
     Buffer *text = buffer_create(arena);
@@ -123,7 +126,8 @@ static const Column *column_in_form(const Column *column, size_t count, OsmiaArr
         if (form == OSMIA_JSON)
             text_append_strict_json(text, column, row, zone);
         else
-            (type_is_nested(column->type) ? text_append_json : text_append_value)(text, column, row, zone);
+            (type_is_nested(column->type) ? text_append_json : text_append_value)(text, column, row,
+                                                                                  zone);
         if (type->kind != TYPE_DOUBLE)
             column_set_copy(converted, row, buffer_bytes(text));
         else if (!text_parse_double(buffer_bytes(text), (double *)converted->values + row))
@@ -132,10 +136,12 @@ static const Column *column_in_form(const Column *column, size_t count, OsmiaArr
     return converted;
 }
 
-void osmia_arrow_schema(const OsmiaConnection *connection, OsmiaArrowForm form, struct ArrowSchema *schema) {
+void osmia_arrow_schema(const OsmiaConnection *connection, OsmiaArrowForm form,
+                        struct ArrowSchema *schema) {
     FieldList fields = {0};
     FOR_EACH (field, connection->run->result.fields)
-        LIST_PUSH(connection->arena, fields, {.name = field->name, .type = type_in_form(field->type, form)});
+        LIST_PUSH(connection->arena, fields,
+                  {.name = field->name, .type = type_in_form(field->type, form)});
     arrow_export_schema(fields, form == OSMIA_NANOSECONDS, schema);
 }
 
@@ -150,12 +156,15 @@ bool osmia_fetch_arrow(OsmiaConnection *connection, OsmiaArrowForm form, struct 
     if (!batch.row_count)
         return true;
     if (!cursor->zone)
-        cursor->zone = zone_find(connection->arena, bytes_of(connection->run->context.moment.zone_name));
+        cursor->zone =
+            zone_find(connection->arena, bytes_of(connection->run->context.moment.zone_name));
     Arena *arena = arena_create();
     batch.columns = ARENA_ARRAY(arena, const Column *, batch.column_count);
     for (size_t i = 0; i < batch.column_count; i++)
-        batch.columns[i] = column_in_form(cursor->batch.columns[i], batch.row_count, form, cursor->zone, arena);
-    cursor->has_failed = !arrow_export_batch(&batch, form == OSMIA_NANOSECONDS, rows, &connection->error);
+        batch.columns[i] =
+            column_in_form(cursor->batch.columns[i], batch.row_count, form, cursor->zone, arena);
+    cursor->has_failed =
+        !arrow_export_batch(&batch, form == OSMIA_NANOSECONDS, rows, &connection->error);
     arena_destroy(arena);
     return !cursor->has_failed;
 }

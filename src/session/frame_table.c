@@ -7,11 +7,12 @@
 
 static bool add_table(Run *run, const char *name, struct ArrowArrayStream *rows) {
     Table *table = ARENA_MAKE(run->arena, Table, .database = run->session->database,
-                              .name = arena_copy_lower(run->arena, bytes_of(name)), .kind = TABLE_EXTERNAL,
-                              .owner = run->session->user);
+                              .name = arena_copy_lower(run->arena, bytes_of(name)),
+                              .kind = TABLE_EXTERNAL, .owner = run->session->user);
     properties_set(run->arena, &table->properties, TEMPORARY_PROPERTY, bytes_of("true"));
     const Table *before;
-    if (!temporary_tables_open(run) || !table_lookup(run, (TableName){.name = table->name}, &before))
+    if (!temporary_tables_open(run) ||
+        !table_lookup(run, (TableName){.name = table->name}, &before))
         return false;
     before = before && table_is_temporary(before) ? before : NULL;
     if (before && !(before->handler && text_equal(before->handler, FRAME_HANDLER_CLASS)))

@@ -73,8 +73,8 @@ Catalog *snapshot_take(Run *run, LockMode mode) {
     // A living commit has the lock to itself, so a journal that is seen here has lost its process.
     if (run->session->is_rehearsal || access(warehouse->journal, F_OK) != 0)
         return warehouse->catalog;
-    bool recovered =
-        mode == LOCK_EXCLUSIVE ? run_housekeeping(run, journal_recover) : snapshot_take(run, LOCK_EXCLUSIVE) != NULL;
+    bool recovered = mode == LOCK_EXCLUSIVE ? run_housekeeping(run, journal_recover)
+                                            : snapshot_take(run, LOCK_EXCLUSIVE) != NULL;
     snapshot_release(run);
     return recovered ? snapshot_take(run, mode) : NULL;
 }

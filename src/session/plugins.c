@@ -1,10 +1,10 @@
 #include "session/plugins.h"
 
 #include "functions/builtins.h"
-#include "storage/cassandra/cassandra.h"
 #include "java/java.h"
 #include "osmia/plugin.h"
 #include "storage/arrow/frames.h"
+#include "storage/cassandra/cassandra.h"
 #include "storage/dynamodb/dynamodb.h"
 #include "storage/files/files.h"
 #include "storage/hbase/hbase.h"
@@ -14,7 +14,7 @@
 static const OsmiaPlugin built_in[] = {
     {OSMIA_PLUGIN_VERSION, "functions", functions_register},
     {OSMIA_PLUGIN_VERSION, "files", files_register},
- {OSMIA_PLUGIN_VERSION, "frames", frames_register},
+    {OSMIA_PLUGIN_VERSION, "frames", frames_register},
     {OSMIA_PLUGIN_VERSION, "cassandra", cassandra_register},
     {OSMIA_PLUGIN_VERSION, "java", java_register},
     {OSMIA_PLUGIN_VERSION, "dynamodb", dynamodb_register},
@@ -44,7 +44,8 @@ static const OsmiaPlugin *open_plugin(const char *location, Error *error) {
     }
     if (plugin->version == OSMIA_PLUGIN_VERSION)
         return plugin;
-    error_format(error, "it was built for version %d of the interface, and this Osmia has version %d",
+    error_format(error,
+                 "it was built for version %d of the interface, and this Osmia has version %d",
                  plugin->version, OSMIA_PLUGIN_VERSION);
     error_format_hint(error, "build it again with this Osmia's headers.");
     return NULL;
@@ -62,7 +63,8 @@ static bool add_plugin(Session *session, const OsmiaPlugin *plugin, Error *error
     }
     for (RegistryKind kind = 0; kind < REGISTRY_KIND_COUNT; kind++) {
         FOR_EACH (name, brought.names[kind])
-            registry_add(session->arena, &session->registry, kind, *name, registry_find(&brought, kind, *name));
+            registry_add(session->arena, &session->registry, kind, *name,
+                         registry_find(&brought, kind, *name));
     }
     LIST_PUSH(session->arena, session->plugins, plugin);
     return true;

@@ -44,7 +44,8 @@ static bool place_resource(Run *run, ResourceKind kind, const FileEntry *file, c
         return copy_tree(run, file, place, 0);
     const char *packed = arena_format(run->arena, "%s.osmia-packed", place);
     return fs_remove(context, packed, run->error) && copy_tree(run, file, packed, 0) &&
-           archive_unpack(packed, place, run->arena, run->error) && fs_remove(context, packed, run->error);
+           archive_unpack(packed, place, run->arena, run->error) &&
+           fs_remove(context, packed, run->error);
 }
 
 // A path may end in "#name", to be known by that name.
@@ -74,7 +75,8 @@ static void publish_jars(Run *run) {
     FOR_EACH (jar, session->added[RESOURCE_JAR])
         buffer_format(jars, "%s%s", jars->length ? "," : "", jar->value.data);
     properties_set(session->arena, &session->settings, ADDED_JARS_SETTING, buffer_bytes(jars));
-    properties_set(session->arena, &session->starting_settings, ADDED_JARS_SETTING, buffer_bytes(jars));
+    properties_set(session->arena, &session->starting_settings, ADDED_JARS_SETTING,
+                   buffer_bytes(jars));
     session->jar_classes = (Map){0};
 }
 
@@ -90,7 +92,8 @@ bool added_jars_have(Run *run, const char *class_name, bool *is_found) {
     Session *session = run->session;
     bool is_listed = session->jar_classes.count;
     for (size_t i = 0; !is_listed && i < session->added[RESOURCE_JAR].count; i++) {
-        if (!archive_list(session->added[RESOURCE_JAR].items[i].value.data, session->arena, &session->jar_classes, run->error))
+        if (!archive_list(session->added[RESOURCE_JAR].items[i].value.data, session->arena,
+                          &session->jar_classes, run->error))
             return false;
     }
     char *file = arena_format(run->arena, "%s.class", class_name);
@@ -104,8 +107,8 @@ static bool delete_resource(Run *run, ResourceKind kind, const char *path) {
     Properties *added = &run->session->added[kind];
     const char *place = properties_get(added, path, NULL);
     properties_remove(added, path);
- if (kind == RESOURCE_JAR)
- publish_jars(run);
+    if (kind == RESOURCE_JAR)
+        publish_jars(run);
     return !place || fs_remove(&run->context, place, run->error);
 }
 
@@ -125,7 +128,8 @@ ResourceKind resource_kind_of(const char *word) {
     static const char *const words[RESOURCE_KIND_COUNT][2] = {
         {"file", "files"}, {"jar", "jars"}, {"archive", "archives"}};
     ResourceKind kind = 0;
-    while (kind < RESOURCE_KIND_COUNT && strcasecmp(word, words[kind][0]) != 0 && strcasecmp(word, words[kind][1]) != 0)
+    while (kind < RESOURCE_KIND_COUNT && strcasecmp(word, words[kind][0]) != 0 &&
+           strcasecmp(word, words[kind][1]) != 0)
         kind++;
     return kind;
 }
@@ -158,14 +162,15 @@ static bool read_arguments(Run *run, const char *argument, ResourceKind *kind, T
 bool run_add(Run *run, const char *argument) {
     TextList words = split_words(run->arena, argument);
     if (words.count == 2 && strcasecmp(words.items[0], "plugin") == 0)
-        return plugin_load(run, words.items[1]) || error_prefix(run->error, "cannot add %s", words.items[1]);
+        return plugin_load(run, words.items[1]) ||
+               error_prefix(run->error, "cannot add %s", words.items[1]);
     ResourceKind kind;
     TextList paths;
     if (!read_arguments(run, argument, &kind, &paths))
         return false;
     FOR_EACH (path, paths) {
         if (!resource_add(run, kind, *path))
- return false;
+            return false;
     }
     return paths.count || error_set(run->error, "expected a path to add");
 }

@@ -48,7 +48,8 @@ static bool is_within_any(const char *location, TextList folders) {
 static bool is_own_file(const Warehouse *warehouse, const char *place) {
     return warehouse && fs_is_within(place, warehouse->root) &&
            bytes_start_with(bytes_of(place + strlen(warehouse->root)), bytes_of("/.osmia")) &&
-           !fs_is_within(place, warehouse->staging_folder) && !fs_is_within(place, warehouse->trash_folder);
+           !fs_is_within(place, warehouse->staging_folder) &&
+           !fs_is_within(place, warehouse->trash_folder);
 }
 
 static bool allows_path(const Session *session, Access access, const char *location, Arena *arena,
@@ -64,7 +65,8 @@ static bool allows_path(const Session *session, Access access, const char *locat
         return true;
     const Warehouse *warehouse = session->warehouse;
     bool is_own = is_own_file(warehouse, place);
-    if (!is_own && ((warehouse && fs_is_within(place, warehouse->root)) || is_within_any(place, rights->folders)))
+    if (!is_own && ((warehouse && fs_is_within(place, warehouse->root)) ||
+                    is_within_any(place, rights->folders)))
         return true;
     error_format(error, "the server does not allow its clients to use %s", location);
     return !is_own && error_hint(error, "its operator can allow a folder with --allow-path.");
@@ -95,15 +97,19 @@ static bool allows_address(const Run *run, const char *address, Arena *arena, Er
 bool rights_allow(void *owner, Access access, const char *target, Error *error) {
     const Run *run = owner;
     const Rights *rights = &run->session->rights;
-    
+
     if (access == ACCESS_COMMAND && rights->is_guest && !rights->may_run_code) {
-        error_format(error, "the server does not allow its clients to run scripts, jars or plug-ins");
+        error_format(error,
+                     "the server does not allow its clients to run scripts, jars or plug-ins");
         return error_hint(error, "its operator can allow that with --allow-code.");
     }
-    if (access == ACCESS_COMMAND || (access == ACCESS_ADDRESS ? !rights->is_guest : run->is_housekeeping))
+    if (access == ACCESS_COMMAND ||
+        (access == ACCESS_ADDRESS ? !rights->is_guest : run->is_housekeeping))
         return true;
     Arena *arena = arena_create();
-    bool is_allowed = access == ACCESS_ADDRESS ? allows_address(run, target, arena, error) : allows_path(run->session, access, target, arena, error);
+    bool is_allowed = access == ACCESS_ADDRESS
+                          ? allows_address(run, target, arena, error)
+                          : allows_path(run->session, access, target, arena, error);
     arena_destroy(arena);
     return is_allowed;
 }
@@ -134,8 +140,9 @@ bool rights_allow_statement(Run *run, const Statement *statement) {
 }
 
 bool rights_allow_setting(Run *run, const char *key) {
-    static const char *const operators[] = {"osmia.memory.limit", "osmia.threads", 
-                                            HIVE_HOME_SETTING, JAVA_OPTIONS_SETTING, WAREHOUSE_SETTING};
+    static const char *const operators[] = {"osmia.memory.limit", "osmia.threads",
+                                            HIVE_HOME_SETTING, JAVA_OPTIONS_SETTING,
+                                            WAREHOUSE_SETTING};
     for (size_t i = 0; run->session->rights.is_guest && i < COUNT_OF(operators); i++) {
         if (text_equal(key, operators[i]) || (strstr(key, "metastore.") && strstr(key, ".uri")))
             return error_set(run->error, "only the server's operator can set %s", key);
@@ -147,12 +154,14 @@ bool rights_allow_variable(Run *run, const char *name) {
     const Session *session = run->session;
     if (!session->rights.is_guest)
         return true;
-    if (bytes_start_with(bytes_of(name), bytes_of("env:")) && !session->rights.may_read_environment) {
+    if (bytes_start_with(bytes_of(name), bytes_of("env:")) &&
+        !session->rights.may_read_environment) {
         error_format(run->error, "the server does not allow its clients to read its environment");
         return error_hint(run->error, "its operator can allow that with --allow-environment.");
     }
     const char *key = strchr(name, ':') ? strchr(name, ':') + 1 : name;
     const Property *operators = properties_find(&session->starting_settings, key);
-    bool is_secret = operators && !bytes_equal(secret_shown(run->arena, key, operators->value), operators->value);
+    bool is_secret = operators && !bytes_equal(secret_shown(run->arena, key, operators->value),
+                                               operators->value);
     return !is_secret || error_set(run->error, "the server's %s is secret", key);
 }

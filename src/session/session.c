@@ -111,16 +111,17 @@ Run *run_create(Session *session, Arena *arena, Error *error) {
                           .text = bytes_of(""));
     Progress *progress = &session->progress;
     progress->changes_data = false;
-    progress->planned_splits = progress->read_splits = progress->read_rows = progress->read_bytes = 0;
+    progress->planned_splits = progress->read_splits = progress->read_rows = progress->read_bytes =
+        0;
     bool is_restricted = session->rights.reads_only || session->rights.is_guest;
     run->context = (Context){
         .settings = &session->settings,
         .registry = &session->registry,
         .services = {run, find_with_user_code, make_scratch_folder},
- .resources = &session->resources,
+        .resources = &session->resources,
         .notices = notices_create(arena),
- .progress = &session->progress,
- .policy = {is_restricted ? rights_allow : NULL, run},
+        .progress = &session->progress,
+        .policy = {is_restricted ? rights_allow : NULL, run},
         .moment = {.now_ms = now.tv_sec * 1000 + now.tv_nsec / 1000000,
                    .random_seed = random_number(),
                    .database = session->database,

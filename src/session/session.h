@@ -30,17 +30,17 @@ typedef struct Session {
     Resources resources;
     Engine *engine;
     atomic_bool cancelled;
- Progress progress;
- Rights rights;
- bool is_rehearsal;
- Registry real_handlers; // that those of a rehearsal stand in for
+    Progress progress;
+    Rights rights;
+    bool is_rehearsal;
+    Registry real_handlers; // that those of a rehearsal stand in for
 
     Properties settings;
     Properties starting_settings;          // what RESET goes back to
     Properties variables;                  // hivevar:
     Properties system_properties;          // system:
     Properties added[RESOURCE_KIND_COUNT]; // from the path as it was written to the copy
-    Map jar_classes; // the files in the added jars, once they have been listed
+    Map jar_classes;      // the files in the added jars, once they have been listed
     Properties functions; // the classes of the temporary ones
     LIST(const void *) plugins;
     const char *database;
@@ -75,10 +75,10 @@ typedef struct Run {
 
     TextList locks;
     LockMode snapshot;
- bool is_housekeeping; // it is at work on the warehouse's own files, which no rights govern
+    bool is_housekeeping; // it is at work on the warehouse's own files, which no rights govern
     bool has_unfinished_commit; // it failed, and so did undoing it
     LIST(const Table *) tables_read;
- Map loaded_functions;
+    Map loaded_functions;
 } Run;
 
 // The warehouse may be NULL, and then a setting or the user's home decides it.

@@ -38,8 +38,8 @@ static StatementRunner *const runners[STATEMENT_KIND_COUNT] = {
     [STATEMENT_CREATE_MACRO] = run_create_macro,
     [STATEMENT_DROP_MACRO] = run_drop_macro,
     [STATEMENT_CREATE_FUNCTION] = run_create_function,
- [STATEMENT_DROP_FUNCTION] = run_drop_function,
- [STATEMENT_LOAD] = run_load,
+    [STATEMENT_DROP_FUNCTION] = run_drop_function,
+    [STATEMENT_LOAD] = run_load,
     [STATEMENT_EXPLAIN] = run_explain,
     [STATEMENT_ANALYZE] = run_analyze,
     [STATEMENT_USE] = run_use,
@@ -87,7 +87,8 @@ bool run_statement(Run *run, Bytes text) {
     if (!statement)
         return explain_syntax_error(run);
     run->context.progress->changes_data = statement_changes_data(statement);
-    bool succeeded = rights_allow_statement(run, statement) && runners[statement->kind](run, statement);
+    bool succeeded =
+        rights_allow_statement(run, statement) && runners[statement->kind](run, statement);
     if (run->session->is_rehearsal)
         run->result = (Result){0};
     locks_release(run);

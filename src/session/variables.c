@@ -63,7 +63,7 @@ static const char *substitute_once(Run *run, Bytes rest, Buffer *out, bool *is_r
         size_t length = reference_length(rest);
         const char *name = arena_copy_text(run->arena, (Bytes){start + 2, length});
         *is_refused |= !rights_allow_variable(run, name);
- const char *value = length && !*is_refused ? variable_get(run->session, name) : NULL;
+        const char *value = length && !*is_refused ? variable_get(run->session, name) : NULL;
         buffer_append_text(out, value ? value : "${");
         rest = bytes_after(rest, value ? length + 3 : 2);
         if (value && property_is_secret(name))
@@ -87,9 +87,9 @@ bool variables_substitute(Run *run, Bytes text) {
         Buffer *out = rooms[round % 2];
         out->length = 0;
         bool is_refused = false;
- const char *replaced = substitute_once(run, text, out, &is_refused);
- text = buffer_bytes(out);
- if (is_refused || !check_length(run, text))
+        const char *replaced = substitute_once(run, text, out, &is_refused);
+        text = buffer_bytes(out);
+        if (is_refused || !check_length(run, text))
             return false;
         if (!replaced)
             break;

@@ -88,7 +88,8 @@ static bool open_once(Run *run) {
     Warehouse *warehouse = ARENA_NEW(arena, Warehouse);
     bool is_open = open_catalog(run, warehouse, arena);
     if (is_open && run->session->is_rehearsal)
-        warehouse->catalog = overlay_catalog_open(warehouse->catalog, warehouse->root, arena, run->error);
+        warehouse->catalog =
+            overlay_catalog_open(warehouse->catalog, warehouse->root, arena, run->error);
     if (!is_open || !warehouse->catalog) {
         arena_destroy(arena);
         return error_prefix(run->error, "cannot open the warehouse");

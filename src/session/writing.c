@@ -115,8 +115,8 @@ static bool drain(Commit *commit, Writing *writing) {
             return false;
     }
     if (run->session->is_rehearsal)
- return true;
- writing->is_open = !methods->begin || methods->begin(&writing->write, run->error);
+        return true;
+    writing->is_open = !methods->begin || methods->begin(&writing->write, run->error);
     Sink sink = {writing, open_writer, write_batch};
     if (!writing->is_open || !execution_drain(run_execution_context(run), run->session->engine,
                                               writing->query, &sink, run->error))
@@ -142,8 +142,9 @@ static bool drain_all(Commit *commit, WritingList writings) {
         if (!context_continues(&run->context, run->error))
             return false;
         bool is_begun = writing->is_open;
- writing->is_open = false;
- if (is_begun && methods->commit && !methods->commit(&writing->write, writing->messages, run->error))
+        writing->is_open = false;
+        if (is_begun && methods->commit &&
+            !methods->commit(&writing->write, writing->messages, run->error))
             return false;
     }
     return true;

@@ -75,7 +75,8 @@ static const Type *decimal_type(const char *format, Arena *arena) {
     return fits ? type_decimal(arena, (int)precision, (int)scale) : NULL;
 }
 
-static const Type *import_type(const ArrowSchema *schema, size_t depth, Arena *arena, Error *error) {
+static const Type *import_type(const ArrowSchema *schema, size_t depth, Arena *arena,
+                               Error *error) {
     if (schema->dictionary)
         return import_type(schema->dictionary, depth + 1, arena, error);
     const Plain *plain = depth < DEEPEST_TYPE ? find_plain(schema->format) : NULL;
@@ -96,9 +97,12 @@ static const Type *import_type(const ArrowSchema *schema, size_t depth, Arena *a
     else if (plain && plain->kind == TYPE_ARRAY && children.count)
         type = type_array(arena, children.items[0].type);
     else if (plain && plain->kind == TYPE_MAP && children.count)
-        type = type_map(arena, type_child(children.items[0].type, 0), type_child(children.items[0].type, 1));
+        type = type_map(arena, type_child(children.items[0].type, 0),
+                        type_child(children.items[0].type, 1));
     else if (plain && plain->kind < TYPE_ARRAY)
-        type = type_of(plain->kind == TYPE_TIMESTAMP && schema->format[strlen("tss:")] ? TYPE_TIMESTAMP_LOCAL : plain->kind);
+        type = type_of(plain->kind == TYPE_TIMESTAMP && schema->format[strlen("tss:")]
+                           ? TYPE_TIMESTAMP_LOCAL
+                           : plain->kind);
     if (!type)
         error_format(error, "Hive has no type for \"%s\", whose Arrow format is \"%s\"",
                      schema->name ? schema->name : "", schema->format);
@@ -114,7 +118,8 @@ static bool bit_at(const void *bits, size_t place) {
 }
 
 static Int128 number_at(const Plain *plain, const ArrowArray *array, size_t place) {
-    const Column view = {.type = &(Type){.width_bytes = plain->width}, .values = (void *)array->buffers[1]};
+    const Column view = {.type = &(Type){.width_bytes = plain->width},
+                         .values = (void *)array->buffers[1]};
     Int128 value = column_integer(&view, place);
     return plain->is_unsigned && value < 0 ? value + ((Int128)1 << 8 * plain->width) : value;
 }
@@ -122,17 +127,21 @@ static Int128 number_at(const Plain *plain, const ArrowArray *array, size_t plac
 static Bytes string_at(const Plain *plain, const ArrowArray *array, size_t place) {
     if (plain->width) {
         const char *data = array->buffers[2];
-        return bytes_between(data + number_at(plain, array, place), data + number_at(plain, array, place + 1));
+        return bytes_between(data + number_at(plain, array, place),
+                             data + number_at(plain, array, place + 1));
     }
     // A view: a length, then the bytes or else a prefix, a buffer's number and an offset there.
     const uint32_t *view = (const uint32_t *)array->buffers[1] + 4 * place;
-    return (Bytes){view[0] <= STRING_INLINE_BYTES ? (const char *)(view + 1) : (const char *)array->buffers[2 + view[2]] + view[3],
+    return (Bytes){view[0] <= STRING_INLINE_BYTES
+                       ? (const char *)(view + 1)
+                       : (const char *)array->buffers[2 + view[2]] + view[3],
                    view[0]};
 }
 
 typedef LIST(uint32_t) Places;
 
-static void set_value(const Plain *plain, const ArrowArray *array, size_t place, Column *column, size_t row) {
+static void set_value(const Plain *plain, const ArrowArray *array, size_t place, Column *column,
+                      size_t row) {
     if (plain->unit)
         column_set_integer(column, row, number_at(plain, array, place) * plain->unit);
     else if (plain->kind == TYPE_BOOLEAN)
@@ -140,10 +149,12 @@ static void set_value(const Plain *plain, const ArrowArray *array, size_t place,
     else if (column->type->layout == LAYOUT_STRING)
         column_set_bytes(column, row, string_at(plain, array, place));
     else if (column->type->layout == LAYOUT_REAL)
-        memcpy((char *)column->values + row * plain->width, (const char *)array->buffers[1] + place * plain->width, plain->width);
+        memcpy((char *)column->values + row * plain->width,
+               (const char *)array->buffers[1] + place * plain->width, plain->width);
 }
 
-static void import_lists(const ArrowSchema *schema, const ArrowArray *array, size_t first, Selection rows, Column *column) {
+static void import_lists(const ArrowSchema *schema, const ArrowArray *array, size_t first,
+                         Selection rows, Column *column) {
     const Plain *plain = find_plain(schema->format);
     Places elements = {0};
     size_t start = rows.count ? (size_t)number_at(plain, array, first) : 0;
@@ -154,21 +165,25 @@ static void import_lists(const ArrowSchema *schema, const ArrowArray *array, siz
             LIST_PUSH(column->arena, elements, (uint32_t)(i - start));
         ((ListEntry *)column->values)[row] = (ListEntry){offset, elements.count - offset};
     }
-    column->children[0] = arrow_import_rows(schema->children[0], array->children[0], type_child(column->type, 0), start,
-                                            (Selection){elements.items, elements.count}, column->arena);
+    column->children[0] =
+        arrow_import_rows(schema->children[0], array->children[0], type_child(column->type, 0),
+                          start, (Selection){elements.items, elements.count}, column->arena);
 }
 
-static Column *import_dictionary(const ArrowSchema *schema, const ArrowArray *array, size_t first, Selection rows, Column *nulls) {
+static Column *import_dictionary(const ArrowSchema *schema, const ArrowArray *array, size_t first,
+                                 Selection rows, Column *nulls) {
     const Plain *plain = find_plain(schema->format);
     Places valid = {0};
     Places entries = {0};
     FOR_EACH_VALID_ROW (row, nulls) {
         LIST_PUSH(nulls->arena, valid, (uint32_t)row);
-        LIST_PUSH(nulls->arena, entries, (uint32_t)number_at(plain, array, first + selection_row(rows, row)));
+        LIST_PUSH(nulls->arena, entries,
+                  (uint32_t)number_at(plain, array, first + selection_row(rows, row)));
     }
     column_scatter_shared(nulls, (Selection){valid.items, valid.count},
                           arrow_import_rows(schema->dictionary, array->dictionary, nulls->type, 0,
-                                            (Selection){entries.items, entries.count}, nulls->arena));
+                                            (Selection){entries.items, entries.count},
+                                            nulls->arena));
     return nulls;
 }
 
@@ -187,7 +202,8 @@ Column *arrow_import_rows(const ArrowSchema *schema, const ArrowArray *array, co
     if (type->layout == LAYOUT_LIST)
         import_lists(schema, array, first, rows, column);
     for (size_t i = 0; type->kind == TYPE_STRUCT && i < type->children.count; i++)
-        column->children[i] = arrow_import_rows(schema->children[i], array->children[i], type_child(type, i), first, rows, arena);
+        column->children[i] = arrow_import_rows(schema->children[i], array->children[i],
+                                                type_child(type, i), first, rows, arena);
     const Plain *plain = find_plain(schema->format);
     for (size_t row = 0; !type_is_nested(type) && row < rows.count; row++) {
         if (!column_is_null(column, row))

@@ -134,7 +134,8 @@ static bool is_quoted(Json json, const Column *column, size_t row) {
     const Type *type = column->type;
     if (type_is_text(type) || (type->kind >= TYPE_DATE && type->kind <= TYPE_TIMESTAMP_LOCAL))
         return true;
-    return json.is_strict && (type->layout == LAYOUT_REAL ? !isfinite(column_real(column, row)) : type->kind > TYPE_DOUBLE);
+    return json.is_strict && (type->layout == LAYOUT_REAL ? !isfinite(column_real(column, row))
+                                                          : type->kind > TYPE_DOUBLE);
 }
 
 static void append_json_quoted(Json json, const Column *column, size_t row) {

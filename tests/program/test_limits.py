@@ -47,7 +47,9 @@ def test_views_cannot_multiply_without_bound(osmia):
     doublings = ", ".join(
         f"t{n + 1} AS (SELECT * FROM t{n} UNION ALL SELECT * FROM t{n})" for n in range(60)
     )
-    assert "200000 columns" in osmia.error(f"WITH t0 AS (SELECT 1 a), {doublings} SELECT count(*) FROM t60")
+    assert "200000 columns" in osmia.error(
+        f"WITH t0 AS (SELECT 1 a), {doublings} SELECT count(*) FROM t60"
+    )
 
 
 ROWS = 2_000_000

@@ -24,7 +24,9 @@ def unpack_tarball(packages, folder):
 
 def unpack_deb(packages, folder):
     (package,) = packages.glob("*.deb")
-    assert "libsqlite3-0" in subprocess.check_output(["dpkg-deb", "-f", package, "Depends"], text=True)
+    assert "libsqlite3-0" in subprocess.check_output(
+        ["dpkg-deb", "-f", package, "Depends"], text=True
+    )
     subprocess.run(["dpkg-deb", "-x", package, folder], check=True)
     return folder / "usr"
 
@@ -40,6 +42,10 @@ def test_the_main_job(osmia, packages, unpack):
     assert osmia.run("-S", "-f", "report.hql", cwd=example).stdout == expected
     page = (prefix / "share" / "man" / "man1" / "osmia.1").read_text()
     assert osmia.run("--help").stdout in page
-    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", prefix / "lib/pkgconfig/osmia.pc"], text=True)
-    source = osmia.write("version.c", "#include <osmia/osmia.h>\nint main() { return !osmia_version(); }")
+    flags = subprocess.check_output(
+        ["pkg-config", "--cflags", "--libs", prefix / "lib/pkgconfig/osmia.pc"], text=True
+    )
+    source = osmia.write(
+        "version.c", "#include <osmia/osmia.h>\nint main() { return !osmia_version(); }"
+    )
     subprocess.run(["cc", source, "-o", osmia.folder / "version", *flags.split()], check=True)

@@ -40,7 +40,9 @@ def test_aggregate(osmia, add, direct):
 
 
 def test_table_function(osmia, add):
-    query = "SELECT n, divisor FROM (SELECT explode(array(4, NULL, 3)) n) t LATERAL VIEW divisors(n) d"
+    query = (
+        "SELECT n, divisor FROM (SELECT explode(array(4, NULL, 3)) n) t LATERAL VIEW divisors(n) d"
+    )
     assert osmia.rows(add("table_function") + query) == ["4\t1", "4\t2", "4\t4", "3\t1", "3\t3"]
 
 
@@ -61,7 +63,9 @@ def test_format(osmia, add):
 
 def test_handler(osmia, add):
     plugin = add("handler")
-    osmia.rows(plugin + "CREATE EXTERNAL TABLE s (n bigint, square bigint) STORED BY 'example.Squares'")
+    osmia.rows(
+        plugin + "CREATE EXTERNAL TABLE s (n bigint, square bigint) STORED BY 'example.Squares'"
+    )
     query = "SELECT square FROM s WHERE n IN (3, 70000) OR n > 999999998"
     assert osmia.rows(plugin + query) == ["9", "4900000000", "999999998000000001"]
     assert "from 70000 to 70000" in "".join(osmia.rows(f"{plugin} EXPLAIN {query}"))
@@ -87,6 +91,8 @@ def test_every_function_in_the_headers_is_exported(prefix):
     declared = set(re.findall(r"redefine_extname \w+ (\w+)", headers))
     assert "osmia_registry_add" in declared
     for binary in ("bin/osmia", "lib/libosmia.so"):
-        symbols = subprocess.check_output(["nm", "-D", "--defined-only", prefix / binary], text=True)
+        symbols = subprocess.check_output(
+            ["nm", "-D", "--defined-only", prefix / binary], text=True
+        )
         assert declared <= set(symbols.split())
         assert "registry_add" not in symbols.split()

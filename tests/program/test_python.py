@@ -38,7 +38,9 @@ def package(site):
 
 @pytest.fixture
 def connection(package, tmp_path):
-    with package.connect(tmp_path / "warehouse", settings={"hive.local.time.zone": "UTC"}) as opened:
+    with package.connect(
+        tmp_path / "warehouse", settings={"hive.local.time.zone": "UTC"}
+    ) as opened:
         yield opened
 
 
@@ -74,7 +76,9 @@ def test_cursors(package, connection):
     assert cursor.description[1][1] == package.NUMBER != cursor.description[1][0]
     assert cursor.fetchone() == (0, None)
     assert cursor.fetchmany(2) == [(1, None), (2, None)]
-    assert connection.execute("SELECT count(DISTINCT INPUT__FILE__NAME) FROM t").fetchall() == [(1,)]
+    assert connection.execute("SELECT count(DISTINCT INPUT__FILE__NAME) FROM t").fetchall() == [
+        (1,)
+    ]
     assert cursor.arrow()["k"].to_pylist() == list(range(3, 4000))
     assert (cursor.fetchone(), cursor.fetchall()) == (None, [])
 
@@ -102,7 +106,9 @@ def test_errors_and_warnings(package, connection, tmp_path):
 
 def test_frames_share_the_arrow_memory(connection):
     before = pyarrow.total_allocated_bytes()
-    frames = [getattr(connection.execute(NUMBERS, [99_999]), kind)() for kind in ("pandas", "polars")]
+    frames = [
+        getattr(connection.execute(NUMBERS, [99_999]), kind)() for kind in ("pandas", "polars")
+    ]
     assert [frame["pos"].sum() for frame in frames] == [4_999_950_000] * 2
     assert pyarrow.total_allocated_bytes() - before < 100_000
 
@@ -121,9 +127,17 @@ def test_frames_as_tables(connection):
         connection.register("frame", frame)
         assert connection.execute("SELECT * FROM frame").fetchall() == expected
     count = 200_000
-    connection.register("big", polars.DataFrame({"id": range(count)}).with_columns(s=polars.format("the number is {}", "id")))
+    connection.register(
+        "big",
+        polars.DataFrame({"id": range(count)}).with_columns(
+            s=polars.format("the number is {}", "id")
+        ),
+    )
     query = "SELECT s, word FROM big JOIN frame USING (id) UNION ALL SELECT max(s), NULL FROM big"
-    assert connection.execute(query).fetchall() == [("the number is 1", "a long word for a view"), ("the number is 99999", None)]
+    assert connection.execute(query).fetchall() == [
+        ("the number is 1", "a long word for a view"),
+        ("the number is 99999", None),
+    ]
     with pytest.raises(Exception, match='no type for "t"'):
         connection.register("times", pyarrow.table({"t": [datetime.time(1)]}))
 

@@ -53,7 +53,8 @@ static bool read_stream(struct ArrowArrayStream *stream, Frame *frame, Arena *ar
     while (!failure && !(failure = stream->get_next(stream, &array)) && array.release)
         LIST_PUSH(arena, frame->arrays, array);
     const char *cause = failure ? stream->get_last_error(stream) : NULL;
-    return !failure || error_set(error, "cannot read the Arrow stream: %s", cause ? cause : strerror(failure));
+    return !failure ||
+           error_set(error, "cannot read the Arrow stream: %s", cause ? cause : strerror(failure));
 }
 
 bool frame_keep(const Context *context, struct ArrowArrayStream *stream, Table *table, Arena *arena,
@@ -61,14 +62,17 @@ bool frame_keep(const Context *context, struct ArrowArrayStream *stream, Table *
     Frames *frames = context_resource(context, "frames", create_frames);
     Frame *frame = ARENA_NEW(frames->arena, Frame);
     arena_on_release(frames->arena, release_frame, frame);
-    const Type *type = read_stream(stream, frame, frames->arena, error) ? arrow_import_type(&frame->schema, arena, error) : NULL;
+    const Type *type = read_stream(stream, frame, frames->arena, error)
+                           ? arrow_import_type(&frame->schema, arena, error)
+                           : NULL;
     if (!type || type->kind != TYPE_STRUCT) {
         release_frame(frame);
         return type && error_set(error, "the Arrow stream is of one column, not of rows");
     }
     table->storage.columns = type->children;
     table->handler = FRAME_HANDLER_CLASS;
-    properties_set(arena, &table->properties, NUMBER_PROPERTY, bytes_of(arena_format(arena, "%zu", frames->all.count)));
+    properties_set(arena, &table->properties, NUMBER_PROPERTY,
+                   bytes_of(arena_format(arena, "%zu", frames->all.count)));
     LIST_PUSH(frames->arena, frames->all, frame);
     return true;
 }
@@ -76,14 +80,18 @@ bool frame_keep(const Context *context, struct ArrowArrayStream *stream, Table *
 static Frame *frame_of(const Context *context, const Table *table) {
     const Frames *frames = context_resource(context, "frames", create_frames);
     size_t number = strtoull(properties_get(&table->properties, NUMBER_PROPERTY, "-1"), NULL, 10);
-    return number < frames->all.count && frames->all.items[number]->schema.release ? frames->all.items[number] : NULL;
+    return number < frames->all.count && frames->all.items[number]->schema.release
+               ? frames->all.items[number]
+               : NULL;
 }
 
 // The columns say how the memory is read, so they can only be the frame's own.
 static bool check(const Context *context, const Table *table, Arena *arena, Error *error) {
     const Frame *frame = frame_of(context, table);
-    return (frame && type_equal(arrow_import_type(&frame->schema, arena, error), type_struct(arena, table->storage.columns))) ||
-           error_set(error, "table \"%s\" does not match a data frame of this connection", table->name);
+    return (frame && type_equal(arrow_import_type(&frame->schema, arena, error),
+                                type_struct(arena, table->storage.columns))) ||
+           error_set(error, "table \"%s\" does not match a data frame of this connection",
+                     table->name);
 }
 
 static bool drop(const Context *context, const Table *table, UNUSED bool undoes_create,
@@ -101,7 +109,9 @@ static bool plan_scan(Scan *scan, Error *error) {
         size_t count = (size_t)frame->arrays.items[i].length;
         for (size_t first = 0; first < count; first += SPLIT_ROWS)
             LIST_PUSH(scan->arena, scan->splits,
-                      {(const char *)ARENA_MAKE(scan->arena, Split, i, first, min_size(first + SPLIT_ROWS, count)), sizeof(Split)});
+                      {(const char *)ARENA_MAKE(scan->arena, Split, i, first,
+                                                min_size(first + SPLIT_ROWS, count)),
+                       sizeof(Split)});
         scan->estimated_rows += count;
     }
     return true;
@@ -134,7 +144,11 @@ static const Column *read_column(void *opaque, size_t column, Selection rows, Ar
 }
 
 void frames_register(Arena *arena, Registry *registry) {
-    static const ReaderMethods reader = {.open = open_reader, .start_split = start_split, .next_batch = next_batch, .read_column = read_column};
-    static const Handler handler = {.name = "Arrow", .check = check, .drop = drop, .plan_scan = plan_scan, .reader = &reader};
+    static const ReaderMethods reader = {.open = open_reader,
+                                         .start_split = start_split,
+                                         .next_batch = next_batch,
+                                         .read_column = read_column};
+    static const Handler handler = {
+        .name = "Arrow", .check = check, .drop = drop, .plan_scan = plan_scan, .reader = &reader};
     registry_add(arena, registry, REGISTRY_HANDLER, FRAME_HANDLER_CLASS, &handler);
 }
