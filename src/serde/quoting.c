@@ -29,7 +29,8 @@ bool quoting_pass_line(FieldSyntax syntax, Bytes line, bool starts_in_quotes) {
         if (!next)
             return true;
         next = memchr(next, syntax.separator, (size_t)(end - next));
-        if (!next++)
+        if (!next)
             return false;
+        next++;
     }
 }

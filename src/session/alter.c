@@ -17,8 +17,14 @@ static bool is_compatible(const Type *from, const Type *to) {
     return type_is_numeric(from) && type_is_numeric(to) && from->kind < to->kind;
 }
 
-static bool check_compatible(Run *run, FieldList before, FieldList after) {
+// `retypes_files` says that the files there are will be read with the new columns.
+static bool check_compatible(Run *run, const Storage *storage, FieldList after,
+                             bool retypes_files) {
     static const char setting[] = "hive.metastore.disallow.incompatible.col.type.changes";
+    FieldList before = storage->columns;
+    if (retypes_files && setting_is_on(run->session, setting) &&
+        !files_check_retyping(&run->context, storage, after, run->error))
+        return false;
     for (size_t i = 0;
          setting_is_on(run->session, setting) && i < min_size(before.count, after.count); i++) {
         const Field *old = &before.items[i];
@@ -183,7 +189,8 @@ static bool alter_whole_table(Commit *commit, const Table *before, const Stateme
          !files_derive_columns(&run->context, after, run->arena, run->error)) ||
         !alter_constraints(run, statement, after) || !table_check(run, after) ||
         (!is_of_properties(statement) &&
-         !check_compatible(run, before->storage.columns, after->storage.columns)))
+         !check_compatible(run, &before->storage, after->storage.columns,
+                           statement->cascades || !before->partition_columns.count)))
         return false;
     commit_change(commit, before, table_key(before->database, before->name), before, after);
     return !statement->cascades || cascade_columns(commit, after);

@@ -195,6 +195,9 @@ static bool change_partition(Commit *commit, const Table *table, TextList values
         return error_hint(run->error,
                           "give every partition column its value, or overwrite the partition.");
     }
+    if (before && written && !publication->overwrites &&
+        !files_check_retyping(&run->context, &before->storage, written->columns, run->error))
+        return error_prefix(run->error, "cannot add rows to %s", name);
     Partition *after = partition_create(run, table, values);
     const char *location = before ? before->storage.location : after->storage.location;
     if (written)

@@ -274,7 +274,7 @@ def test_a_value_that_a_format_cannot_hold_fails_the_write(osmia):
         ("STORED AS PARQUET", "timestamp('1582-10-10 00:00:00')", "October 1582"),
         ("STORED AS AVRO", "map(1, 2)", "only strings"),
         ("STORED AS RCFILE", "binary('')", "empty BINARY"),
-        (serde("serde2.lazybinary.LazyBinarySerDe"), "1", "STORED AS SEQUENCEFILE"),
+        (serde("serde2.lazybinary.LazyBinarySerDe"), "10", "STORED AS SEQUENCEFILE"),
         (serde("serde2.MultiDelimitSerDe", field_delim="::"), "'a:'", "separator"),
         (
             serde("serde2.thrift.ThriftDeserializer") + " STORED AS SEQUENCEFILE",
@@ -308,3 +308,13 @@ def test_bzip2_text_is_split_at_its_blocks(osmia):
         assert re.search(
             r"rows.bz2.* byte \d+", osmia.error(f"SET osmia.split.bytes=60000; {query}")
         )
+
+
+def test_a_partition_is_read_with_the_types_that_it_was_written_with(osmia):
+    assert osmia.rows("""
+        CREATE TABLE t (a int) PARTITIONED BY (p int) STORED AS RCFILE;
+        INSERT INTO t VALUES (300, 1); ALTER TABLE t CHANGE a a string;
+        INSERT INTO t VALUES ('x', 2); SELECT * FROM t ORDER BY p""") == ["300\t1", "x\t2"]
+    assert "would be misread" in osmia.error("INSERT INTO t VALUES ('y', 1)")
+    assert "would be misread" in osmia.error("""
+        CREATE TABLE u STORED AS RCFILE AS SELECT 300 a; ALTER TABLE u CHANGE a a string""")

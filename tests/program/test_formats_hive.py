@@ -9,6 +9,29 @@ from conftest import Osmia, testbed
 from file_layouts import LAYOUTS, create_source, sections, source_text
 
 ROW_COUNT = 2300
+FAR_APART = ("7", "2222")
+CONDITIONS = [
+    "id = 2299",
+    "st = 'é中文😀'",
+    "few = 'north'",
+    "ch = 'a'",
+    "vc = 'z'",
+    "d1 = 1000",
+    "d2 < 0",
+    "db > 1e300",
+    "dt > '9000-01-01'",
+    "ts > '9000-01-01 00:00:00'",
+    "bo",
+    "ti IS NULL",
+]
+FILTERED = """
+    SELECT '@filtered';
+    SELECT * FROM midnight;
+    """ + "".join(
+    f"SELECT id FROM osmia_{name} WHERE {condition};\n"
+    for name in ("orc_zlib", "parquet_snappy")
+    for condition in CONDITIONS
+)
 SHARED = [
     replace(layout, without=layout.without + layout.hive_garbles)
     for layout in LAYOUTS
@@ -63,7 +86,21 @@ def exchange(server, folder):
         for layout in layouts
         for writer in ("hive", "osmia")
     )
+    create += (
+        f"CREATE EXTERNAL TABLE midnight (t timestamp) STORED AS ORC LOCATION '{folder}/midnight';"
+    )
     osmia.rows(create + "".join(layout.fill(f"osmia_{layout.name}") for layout in layouts))
+    osmia.rows(
+        "INSERT INTO midnight VALUES ('1969-12-31 23:59:59.999'),"
+        " ('1969-12-31 23:59:58.5'), ('1969-12-31 20:00:00.5')"
+    )
+    filtered = FILTERED if server == "hive" else ""
+    some = "".join(
+        f"SELECT '@some {layout.name}'; SELECT * FROM hive_{layout.name} WHERE id IN"
+        f" ({', '.join(FAR_APART)});"
+        for layout in layouts
+        if layout.name.startswith("orc")
+    )
     database = f"formats_{os.getpid()}"
     script = (
         f"CREATE DATABASE {database};\nUSE {database};\nSET"
@@ -75,10 +112,13 @@ def exchange(server, folder):
         create
         + fill_in_hive(layouts)
         + read_all(layouts, "osmia")
+        + filtered
         + f"DROP DATABASE {database} CASCADE;\n"
     )
     printed = testbed("run", server, "-f", osmia.write("script.hql", script))
-    return sections(osmia.rows(read_all(layouts, "hive"))), sections(printed.split("\n")[:-1])
+    return sections(osmia.rows(read_all(layouts, "hive") + filtered + some)), sections(
+        printed.split("\n")[:-1]
+    )
 
 
 @pytest.fixture(scope="module")
@@ -108,3 +148,20 @@ def test_each_reads_what_the_other_wrote(layout, answers):
     assert ours[source] == theirs[source]
     assert ours[layout.name] == ours[source]
     assert theirs[layout.name] == theirs[source] or not layout.hive_reads
+
+
+@pytest.mark.parametrize(
+    "layout", [needs(layout) for layout in SHARED if layout.name.startswith("orc")]
+)
+def test_rows_are_found_through_hives_row_index(layout, answers):
+    ours, _ = answers(layout.hive)
+    wanted = [row for row in ours[layout.name] if row.split("\t")[0] in FAR_APART]
+    assert len(wanted) == len(FAR_APART)
+    assert ours[f"some {layout.name}"] == wanted
+
+
+@pytest.mark.needs("hive")
+def test_hive_skips_by_our_statistics_and_reads_the_last_second_of_1969(answers):
+    ours, theirs = answers("hive")
+    assert "1969-12-31 23:59:59.999" in ours["filtered"]
+    assert theirs["filtered"] == ours["filtered"]

@@ -63,7 +63,7 @@ void orc_stream_seek(OrcStream *stream, uint64_t chunk, uint64_t offset) {
     stream->stored_used = is_plain ? stream->stored.length : min_size(chunk, stream->stored.length);
     stream->wire = (WireReader){.bytes = is_plain && stream->stored.data ? stream->stored
                                                                          : (Bytes){nothing, 0}};
-    stream->run_length = stream->run_used = stream->bit_count = 0;
+    stream->run_length = stream->run_used = stream->bit_count = stream->bits = 0;
     orc_stream_bytes(stream, offset);
 }
 

@@ -11,6 +11,7 @@ enum {
     BLOCK_BYTES = 256 << 10,
     WRITER_VERSION = 7,
     FORMAT_MINOR_VERSION = 12,
+    SECONDS_PER_HOUR = 3600,
 };
 
 typedef struct OrcWriter {
@@ -23,6 +24,7 @@ typedef struct OrcWriter {
     // The stripe that is being written.
     FormatFile *file;
     size_t next_id;
+    int64_t hours_behind; // of the zone that the stripe claims
     Buffer *stream;
     Buffer *footer;
     Buffer *encodings;
@@ -176,10 +178,13 @@ static void write_timestamps(const OrcWriter *writer, size_t id, const Column *v
     for (size_t row = 0; row < values->count; row++) {
         DayTime time = timestamp_split(column_integer(values, row));
         int64_t second = time.days * SECONDS_PER_DAY + time.second_of_day;
-        bool rounds_up = second < 0 && time.nanosecond > 999999;
+        int64_t instant =
+            second +
+            (values->type->kind == TYPE_TIMESTAMP ? writer->hours_behind * SECONDS_PER_HOUR : 0);
+        bool rounds_up = instant < 0 && time.nanosecond > 999999;
         seconds[row] = second + rounds_up - ORC_EPOCH_SECONDS;
         fractions[row] = encode_fraction(time.nanosecond) |
-                         (rounds_up && second == -1 ? ORC_EARLIER_SECOND << 3 : 0);
+                         (rounds_up && instant == -1 ? ORC_EARLIER_SECOND << 3 : 0);
     }
     write_integers(writer, id, STREAM_DATA, true, seconds, values->count);
     write_integers(writer, id, STREAM_SECONDARY, false, fractions, values->count);
@@ -294,6 +299,17 @@ static void write_column(OrcWriter *writer, const Column *column) {
     }
 }
 
+static bool has_last_second_of_1969(const Column *column) {
+    bool found = false;
+    for (size_t i = 0; i < column->type->children.count; i++)
+        found |= has_last_second_of_1969(column->children[i]);
+    const Int128 *values = column->values;
+    for (size_t row = 0; column->type->kind == TYPE_TIMESTAMP && row < column->count; row++)
+        found |= !column_is_null(column, row) && values[row] < 0 &&
+                 values[row] > -NANOSECONDS_PER_SECOND;
+    return found;
+}
+
 static bool write_stripe(void *opaque, FormatFile *file, const Batch *rows, UNUSED Error *error) {
     OrcWriter *writer = opaque;
     OrcTail *tail = file->state;
@@ -301,11 +317,15 @@ static bool write_stripe(void *opaque, FormatFile *file, const Batch *rows, UNUS
     writer->file = file;
     writer->next_id = writer->footer->length = writer->encodings->length =
         writer->statistics->length = 0;
-    write_column(writer, &(Column){.type = writer->types.items[0],
-                                   .count = rows->row_count,
-                                   .children = (Column **)rows->columns});
+    Column all = {.type = writer->types.items[0],
+                  .count = rows->row_count,
+                  .children = (Column **)rows->columns};
+    // In another zone, the second that ORC cannot hold is another, so Hive reads this one.
+    writer->hours_behind = has_last_second_of_1969(&all);
+    write_column(writer, &all);
     buffer_append(writer->footer, buffer_bytes(writer->encodings));
-    proto_write_bytes(writer->footer, STRIPE_FOOTER_ZONE, bytes_of("UTC"));
+    proto_write_bytes(writer->footer, STRIPE_FOOTER_ZONE,
+                      bytes_of(writer->hours_behind ? "Etc/GMT+1" : "UTC"));
     proto_write_bytes(tail->metadata, LIST_ITEMS, buffer_bytes(writer->statistics));
     size_t start = tail->stripes->length;
     proto_write_integer(tail->stripes, STRIPE_OFFSET, offset);

@@ -56,13 +56,6 @@ bool text_check_start(Bytes start, Error *error) {
                       "set the SerDe property serialization.encoding, or save the file as UTF-8.");
 }
 
-bool text_check_serde(const Serde *serde, Error *error) {
-    if (!serde->is_binary)
-        return true;
-    error_set(error, "%s has binary records, which lines of text cannot hold", serde->name);
-    return error_hint(error, "use STORED AS SEQUENCEFILE.");
-}
-
 // With a delimiter such as "||", where records start depends on where reading does.
 static bool overlaps_itself(Bytes delimiter) {
     for (size_t shift = 1; shift < delimiter.length; shift++) {

@@ -14,8 +14,6 @@ typedef struct TextLayout {
 MUST_CHECK bool text_layout_read(const RowSchema *schema, TextLayout *layout, Error *error);
 // Fails if a file that starts so is clearly something else.
 MUST_CHECK bool text_check_start(Bytes start, Error *error);
-// Fails if the SerDe's records could hold line breaks.
-MUST_CHECK bool text_check_serde(const Serde *serde, Error *error);
 
 void *text_open_reader(const RowSchema *schema, const ReadRequest *request, Arena *arena,
                        Error *error);

@@ -1,6 +1,7 @@
 #include "codec/base64.h"
 #include "formats/output_codec.h"
 #include "formats/text/text.h"
+#include "serde/kernels.h"
 
 enum {
     COMPRESSED_PIECE_BYTES = 880 << 10
@@ -32,7 +33,7 @@ static TextWriting *open_text(const RowSchema *schema, Arena *arena, Error *erro
 
 void *text_open_writer(const RowSchema *schema, Arena *arena, Error *error) {
     TextWriting *text = open_text(schema, arena, error);
-    if (!text || !text_check_serde(text->encoder.serde, error))
+    if (!text)
         return NULL;
     Charset *charset = text->encoder.charset;
     if (charset && charset_is_foreign(charset) && !charset_marks_records(charset)) {
@@ -113,6 +114,13 @@ static bool check_delimiters(const RecordSink *sink, size_t start, size_t count,
     return true;
 }
 
+static bool check_binary_lines(Bytes lines, size_t count, Error *error) {
+    if (portable_kernels.count_bytes(lines, '\n', '\r', '\r') == count)
+        return true;
+    error_set(error, "a row could not be read back, because its binary record holds a line break");
+    return error_hint(error, "use STORED AS SEQUENCEFILE.");
+}
+
 // Readers drop one byte-order mark, and refuse what looks like another kind of file. A mark in
 // front keeps a first row from either.
 static void protect_start(Buffer *buffer) {
@@ -132,8 +140,12 @@ static bool write_lines(const TextWriting *text, Buffer *lines, const Batch *bat
     size_t ends[BATCH_ROWS];
     RecordSink sink = {lines, terminator_of(text), text->layout.delimiter.length ? ends : NULL};
     size_t start = lines->length;
-    return record_encoder_write(&text->encoder, batch, rows, sink, error) &&
-           (!sink.ends || check_delimiters(&sink, start, rows.count, error));
+    if (!record_encoder_write(&text->encoder, batch, rows, sink, error))
+        return false;
+    if (sink.ends)
+        return check_delimiters(&sink, start, rows.count, error);
+    return !text->encoder.serde->is_binary ||
+           check_binary_lines(bytes_after(buffer_bytes(lines), start), rows.count, error);
 }
 
 static bool write_base64(const TextWriting *text, Buffer *lines, const Batch *batch, Selection rows,

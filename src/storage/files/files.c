@@ -1,20 +1,28 @@
 #include "formats/builtins.h"
+#include "serde/builtins.h"
+#include "serde/convert.h"
 #include "storage/files/parts.h"
 
 const RowSchema *files_schema(const Context *context, const Table *table, const Storage *storage,
                               Arena *arena) {
-    RowSchema *schema =
-        ARENA_MAKE(arena, RowSchema, .context = context, .table_name = table->name,
-                   .options = table_options(arena, table, storage), .serde = storage->serde);
+    // Avro reads old partitions by the table's present schema.
+    const Serde *serde = registry_find(context->registry, REGISTRY_SERDE, storage->serde);
+    bool has_table_schema =
+        serde == &avro_serde && text_equal(storage->serde, table->storage.serde);
+    RowSchema *schema = ARENA_MAKE(
+        arena, RowSchema, .context = context, .table_name = table->name,
+        .options = table_options(arena, table, has_table_schema ? &table->storage : storage),
+        .serde = storage->serde);
     properties_set(arena, &schema->options, "file.inputformat", bytes_of(storage->input_format));
     properties_set(arena, &schema->options, "file.outputformat", bytes_of(storage->output_format));
-    // A SerDe that has its own schema reads old partitions by that.
-    const Serde *serde = registry_find(context->registry, REGISTRY_SERDE, storage->serde);
-    size_t count = max_size(storage->columns.count,
-                            serde && serde->derive_columns ? table->storage.columns.count : 0);
-    for (size_t i = 0; i < count; i++)
-        LIST_PUSH(arena, schema->columns,
-                  (i < table->storage.columns.count ? &table->storage : storage)->columns.items[i]);
+    for (size_t i = 0; i < (has_table_schema ? &table->storage : storage)->columns.count; i++) {
+        Field field =
+            (i < table->storage.columns.count ? &table->storage : storage)->columns.items[i];
+        if (serde && (serde->read_column || serde->read_cells) && !has_table_schema &&
+            type_is_convertible(storage->columns.items[i].type, field.type))
+            field.type = storage->columns.items[i].type;
+        LIST_PUSH(arena, schema->columns, field);
+    }
     return schema;
 }
 
@@ -46,6 +54,36 @@ bool files_derive_columns(const Context *context, Table *table, Arena *arena, Er
     if (!serde || (serde->derive_columns && !serde->derive_columns(&schema, arena, error)))
         return false;
     table->storage.columns = schema.columns;
+    return true;
+}
+
+static bool are_written_alike(const Serde *serde, const Type *from, const Type *to) {
+    if (!type_is_nested(from) || from->kind != to->kind)
+        return from->kind == to->kind || (type_is_text(from) && type_is_text(to)) ||
+               (from->kind == TYPE_INT && to->kind == TYPE_BIGINT &&
+                serde != &binary_sortable_serde);
+    for (size_t i = 0; i < min_size(from->children.count, to->children.count); i++) {
+        if (!are_written_alike(serde, type_child(from, i), type_child(to, i)))
+            return false;
+    }
+    return from->children.count == to->children.count || serde != &binary_sortable_serde;
+}
+
+bool files_check_retyping(const Context *context, const Storage *storage, FieldList columns,
+                          Error *error) {
+    const Serde *serde =
+        storage->serde ? registry_find(context->registry, REGISTRY_SERDE, storage->serde) : NULL;
+    if (serde != &lazy_binary_serde && serde != &lazy_binary_columnar_serde &&
+        serde != &binary_sortable_serde)
+        return true;
+    for (size_t i = 0; i < min_size(storage->columns.count, columns.count); i++) {
+        if (are_written_alike(serde, storage->columns.items[i].type, columns.items[i].type))
+            continue;
+        error_set(error,
+                  "%s does not record types, so the old values of column \"%s\" would be misread",
+                  serde->name, columns.items[i].name);
+        return error_hint(error, "copy the rows with INSERT OVERWRITE or CREATE TABLE AS SELECT.");
+    }
     return true;
 }
 

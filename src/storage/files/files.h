@@ -15,6 +15,10 @@ MUST_CHECK bool files_set_format(const Context *context, const char *stored_as, 
 MUST_CHECK bool files_derive_columns(const Context *context, Table *table, Arena *arena,
                                      Error *error);
 
+// Fails if files that were written for the storage's columns would be misread as `columns`.
+MUST_CHECK bool files_check_retyping(const Context *context, const Storage *storage,
+                                     FieldList columns, Error *error);
+
 // A file that a writer left in the staging folder.
 typedef struct StagedFile {
     const char *partition; // its folder there, as partition_name gives it; "" without partitions

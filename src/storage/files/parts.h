@@ -10,7 +10,8 @@ typedef enum FilesVirtualColumn {
 } FilesVirtualColumn;
 
 // The rows of the table's own storage, or of a partition's. Columns go by position: those that
-// the table has take its names and types, and the others are never read.
+// the table has take its names, and the others are never read. A SerDe reads the partition's own
+// types.
 const RowSchema *files_schema(const Context *context, const Table *table, const Storage *storage,
                               Arena *arena);
 // The table's own storage if it has no partition columns.

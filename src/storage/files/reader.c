@@ -1,8 +1,10 @@
 // Reads splits through their formats, and adds the partition and virtual columns.
+#include "serde/convert.h"
 #include "storage/files/parts.h"
 
 typedef struct FilesReader {
     const Scan *scan;
+    const Zone *zone;
 
     Arena *format_arena; // lasts while the partitions are stored alike
     const Storage *storage;
@@ -19,7 +21,9 @@ static void *open_reader(const Scan *scan, Arena *arena, UNUSED Error *error) {
     Arena *format_arena = arena_create_child(arena);
     Arena *split_arena = arena_create_child(arena);
     return ARENA_MAKE(
-        arena, FilesReader, .scan = scan, .format_arena = format_arena, .split_arena = split_arena,
+        arena, FilesReader, .scan = scan,
+        .zone = zone_find(arena, bytes_of(scan->context->moment.zone_name)),
+        .format_arena = format_arena, .split_arena = split_arena,
         .constants = ARENA_ARRAY(arena, const Column *, scan->table->partition_columns.count + 1));
 }
 
@@ -29,6 +33,10 @@ static bool are_read_alike(const Storage *left, const Storage *right) {
         !text_equal(left->input_format, right->input_format) ||
         !text_equal(left->serde, right->serde))
         return false;
+    for (size_t i = 0; i < left->columns.count; i++) {
+        if (!type_equal(left->columns.items[i].type, right->columns.items[i].type))
+            return false;
+    }
     FOR_EACH (property, left->serde_properties) {
         const Property *other = properties_find(&right->serde_properties, property->key);
         if (!other || !bytes_equal(property->value, other->value))
@@ -125,9 +133,11 @@ static const Column *read_column(void *opaque, size_t column, Selection rows, Ar
         return column_of_nulls(arena, stored->items[column].type, rows.count);
     const Column *values =
         reader->format->read_column(reader->format_reader, column, rows, arena, error);
-    if (!values)
+    if (!values) {
         name_file(reader, error);
-    return values;
+        return NULL;
+    }
+    return column_convert(arena, reader->zone, values, stored->items[column].type);
 }
 
 const ReaderMethods files_reader = {open_reader, start_split, next_batch, read_column};
