@@ -143,6 +143,7 @@ def run(osmia: Osmia, runs: int) -> None:
     )
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        empty_table("bench")
         define(osmia, folder)
         for work, job, sql, file in (
             ("INSERT, beside UpdateItem", "update", insert, "orders.csv"),

@@ -1,6 +1,7 @@
 // HDFS as a file system.
 #include "fs/hdfs_client.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 typedef struct Answer {
@@ -97,11 +98,30 @@ static bool hdfs_make_folders(const Context *context, const char *location, Aren
            error_prefix(error, "cannot make the folder %s", location);
 }
 
+static bool fetch_entry(Hdfs *hdfs, const char *location, FileEntry *entry, Error *error) {
+    RemoteCall *call = remote_call(&hdfs->remote, "GET", location, "op=GETFILESTATUS");
+    const JsonNode *status = json_member(hdfs_ask(hdfs, call, error), "FileStatus");
+    *entry = status ? entry_of(status, location) : (FileEntry){0};
+    return status || call->is_absent;
+}
+
+// By its number, a file is found wherever it is moved, and no other is found in its place. That
+// does not work in a snapshot or behind a router, and then its name must do.
 static bool hdfs_open_file(const Context *context, const FileEntry *entry, Arena *arena,
                            void **file, Error *error) {
     Hdfs *hdfs = hdfs_open(context, entry->location, arena, error);
-    *file = hdfs ? remote_input_create(&hdfs->remote, entry) : NULL;
-    return hdfs != NULL;
+    const char *by_number = arena_format(arena, "/.reserved/.inodes/%" PRIu64, entry->identity);
+    FileEntry found;
+    if (!hdfs)
+        return false;
+    if (fetch_entry(hdfs, by_number, &found, error) && found.location && !found.is_folder &&
+        found.size == entry->size)
+        hdfs->read_path = by_number;
+    else if (!fetch_entry(hdfs, entry->location, &found, error))
+        return error_prefix(error, "cannot open %s", entry->location);
+    if (found.location && found.identity == entry->identity)
+        *file = remote_input_create(&hdfs->remote, entry);
+    return true;
 }
 
 // With options, a rename fails where a plain one would move into a folder or only return false.

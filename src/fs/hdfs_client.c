@@ -113,7 +113,10 @@ static bool address(Remote *remote, RemoteCall *call, UNUSED Error *error) {
         call->url
             ? call->url
             : arena_format(call->attempt, "%s/webhdfs/v1%s?%s%s%s", name_node,
-                           url_escape(call->attempt, bytes_of(location_path(call->location)), true),
+                           url_escape(call->attempt,
+                                      bytes_of(hdfs->read_path ? hdfs->read_path
+                                                               : location_path(call->location)),
+                                      true),
                            call->query, names_user ? "&user.name=" : "",
                            names_user ? hdfs->user : "");
     request->negotiates = true;
@@ -178,11 +181,7 @@ static Verdict judge(Remote *remote, RemoteCall *call, Error *error) {
     return !exception && verdict == VERDICT_LATER ? fail_over(hdfs, call) : verdict;
 }
 
-// By its number, a file is found wherever it has been moved, and no other is found in its place.
-static void ask_range(RemoteCall *call, const FileEntry *file, uint64_t offset, size_t length,
-                      Arena *arena) {
-    if (file->identity)
-        call->location = arena_format(arena, "/.reserved/.inodes/%" PRIu64, file->identity);
+static void ask_range(RemoteCall *call, uint64_t offset, size_t length, Arena *arena) {
     call->query = arena_format(arena, "op=OPEN&offset=%" PRIu64 "&length=%zu&buffersize=131072",
                                offset, length);
 }

@@ -11,6 +11,7 @@ typedef struct Hdfs {
     struct HdfsCluster *cluster;
     size_t tried_count; // of name nodes, since one last answered
     JsonParser *parser;
+    const char *read_path; // of the open file, in place of its name; may be NULL
 } Hdfs;
 
 Hdfs *hdfs_open(const Context *context, const char *location, Arena *arena, Error *error);

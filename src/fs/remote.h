@@ -37,8 +37,7 @@ typedef struct Remote {
     // Unless it is done, `error` gets the cause.
     Verdict (*judge)(struct Remote *remote, RemoteCall *call, Error *error);
     // Turns a call into one for some bytes of the file.
-    void (*ask_range)(RemoteCall *call, const FileEntry *file, uint64_t offset, size_t length,
-                      Arena *arena);
+    void (*ask_range)(RemoteCall *call, uint64_t offset, size_t length, Arena *arena);
 
     HttpClient *http;
     const Properties *site;

@@ -63,7 +63,7 @@ static bool add_piece(RemoteInput *input, uint64_t start, uint64_t wanted_end, E
                      min_size(min_size(end, start + MOST_PIECE_BYTES), input->file.size), false};
     arena_reset(piece->arena);
     piece->call->headers = (TextList){0};
-    input->remote->ask_range(piece->call, &input->file, start, piece->end - start, piece->arena);
+    input->remote->ask_range(piece->call, start, piece->end - start, piece->arena);
     return remote_start(input->remote, piece->call, error);
 }
 

@@ -128,8 +128,7 @@ static Verdict judge(Remote *remote, RemoteCall *call, Error *error) {
                                                                                : verdict;
 }
 
-static void ask_range(RemoteCall *call, UNUSED const FileEntry *file, uint64_t offset,
-                      size_t length, Arena *arena) {
+static void ask_range(RemoteCall *call, uint64_t offset, size_t length, Arena *arena) {
     LIST_PUSH(arena, call->headers,
               arena_format(arena, "range:bytes=%" PRIu64 "-%" PRIu64, offset, offset + length - 1));
 }

@@ -334,6 +334,26 @@ def test_the_share_holds_over_all_workers(osmia):
     assert len(dynamo_items(stored)) == 120
 
 
+def test_a_scan_keeps_to_its_cap(osmia):
+    """dynalite charges a scan half a unit for each of these items."""
+    stored = dynamo_create(
+        "k:N", [{"k": {"N": str(n)}, "v": {"S": "x" * 4000}} for n in range(300)]
+    )
+    osmia.rows(
+        dynamo_ddl(
+            "t",
+            "k int, v string",
+            stored,
+            throughput_read=100,
+            throughput_read_percent=1,
+            scan_segments=8,
+        )
+    )
+    start = time.monotonic()
+    assert osmia.rows("SET osmia.threads=8; SELECT sum(length(v)) FROM t") == ["1200000"]
+    assert time.monotonic() - start > 1
+
+
 def test_where_keys_and_the_region_come_from(osmia, proxy):
     stored = dynamo_create("k:S")
     osmia.rows(

@@ -184,8 +184,9 @@ ConditionList pushdown_clustering(Pushdown *pushdown, bool is_one_range) {
 static bool add_equalities(Pushdown *pushdown, const StoredColumn *column,
                            ConditionList *alternatives) {
     BytesList values = {0};
-    if (!pushdown_values(pushdown, column, column->index == INDEX_OF_RANGES ? 1 : MOST_INDEX_VALUES,
-                         &values))
+    // Two spellings of one decimal would find the same rows.
+    bool takes_one = column->index == INDEX_OF_RANGES || column->type->kind == CQL_DECIMAL;
+    if (!pushdown_values(pushdown, column, takes_one ? 1 : MOST_INDEX_VALUES, &values))
         return false;
     // An index may leave out empty values, and long ones.
     FOR_EACH (value, values) {

@@ -1,4 +1,5 @@
 // Lists the files of a scan, and cuts them into splits.
+#include "base/parallel.h"
 #include "base/wire.h"
 #include "storage/files/parts.h"
 
@@ -8,6 +9,7 @@ enum {
     SPLIT_BYTES = 4 << 20,
     REMOTE_SPLIT_BYTES = 32 << 20, // each starts with a wait for the server
     DEEPEST_FOLDER = 32,
+    LISTINGS_AT_ONCE = 16,
     SAMPLE_BYTES = 32 << 10,
     MOST_SAMPLED_ROWS = 1 << 24,
 };
@@ -79,9 +81,17 @@ static void add_file(Planner *planner, const Source *source, const FileEntry *fi
     }
 }
 
-static bool add_folder(Planner *planner, const Source *source, const char *location, size_t depth,
-                       Error *error) {
-    const Scan *scan = planner->scan;
+// The files below the folders of a scan's partitions, which may be listed at the same time.
+typedef struct Listing {
+    const Scan *scan;
+    FileEntryList *files; // by partition
+    Arena **arenas;       // the same
+} Listing;
+
+static bool list_folder(const Listing *listing, size_t partition, const char *location,
+                        size_t depth, Error *error) {
+    const Scan *scan = listing->scan;
+    Arena *arena = listing->arenas[partition];
     if (depth > DEEPEST_FOLDER)
         return error_set(
             error,
@@ -89,17 +99,35 @@ static bool add_folder(Planner *planner, const Source *source, const char *locat
             scan->table->name, DEEPEST_FOLDER, location);
     FileEntryList entries = {0};
     if (!context_continues(scan->context, error) ||
-        !fs_list(scan->context, location, scan->arena, &entries, error))
+        !fs_list(scan->context, location, arena, &entries, error))
         return false;
     FOR_EACH (entry, entries) {
         if (fs_is_hidden(entry->location) && !text_equal(entry->location, location))
             continue;
-        if (entry->is_folder && !add_folder(planner, source, entry->location, depth + 1, error))
+        if (entry->is_folder && !list_folder(listing, partition, entry->location, depth + 1, error))
             return false;
         if (!entry->is_folder && entry->size)
-            add_file(planner, source, entry);
+            LIST_PUSH(arena, listing->files[partition], *entry);
     }
     return true;
+}
+
+static bool list_partition(void *owner, size_t partition, Error *error) {
+    const Listing *listing = owner;
+    return list_folder(listing, partition,
+                       files_scanned_storage(listing->scan, partition)->location, 0, error);
+}
+
+// A server's listings are mostly waiting. NULL on failure.
+static const FileEntryList *list_files(const Scan *scan, size_t count, Error *error) {
+    Listing listing = {scan, ARENA_ARRAY(scan->arena, FileEntryList, count + 1),
+                       ARENA_ARRAY(scan->arena, Arena *, count)};
+    bool is_remote = count && fs_is_remote(files_scanned_storage(scan, 0)->location);
+    for (size_t i = 0; i < count; i++)
+        listing.arenas[i] = is_remote ? arena_create_child(scan->arena) : scan->arena;
+    return parallel_run(list_partition, &listing, count, is_remote ? LISTINGS_AT_ONCE : 1, error)
+               ? listing.files
+               : NULL;
 }
 
 // Counts the rows that start in the first part of the file. An error waits for the scan.
@@ -143,12 +171,17 @@ bool files_plan_scan(Scan *scan, Error *error) {
     planner.file_names = predicate_domain(scan->arena, scan->predicate, name_column, (Path){0},
                                           type_of(TYPE_STRING));
     size_t folder_count = scan->table->partition_columns.count ? scan->partitions.count : 1;
+    const FileEntryList *files = list_files(scan, folder_count, error);
+    if (!files)
+        return false;
     for (size_t partition = 0; partition < folder_count; partition++) {
         const Storage *storage = files_scanned_storage(scan, partition);
         Source source = {partition, format_find(scan->context, storage->input_format, error),
                          files_schema(scan->context, scan->table, storage, scan->arena)};
-        if (!source.format || !add_folder(&planner, &source, storage->location, 0, error))
+        if (!source.format)
             return false;
+        FOR_EACH (file, files[partition])
+            add_file(&planner, &source, file);
     }
     estimate(&planner);
     scan->stored_bytes = planner.byte_count;
