@@ -69,7 +69,7 @@ docs: all
 
 bench: all $(BENCH_PYTHON)/installed
 	@scripts/install-packages hbase
-	$(WITH_HBASE) $(BENCH_PYTHON)/bin/python bench/run.py $(BUILD)/osmia $(CACHE)/tpch
+	$(BENCH_PYTHON)/bin/python bench/run.py $(BUILD)/osmia $(CACHE)/tpch
 
 clean:
 	rm -rf $(BUILD)

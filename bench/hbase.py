@@ -1,18 +1,24 @@
-"""Osmia as a whole process beside HBase's Java client, on the test-bed's HBase.
+"""Osmia as a whole process beside a warm Phoenix and HBase's Java client, on one HBase table.
 
-The Java client's times are its own account of its loop, without the start of its JVM.
+The peers' times are their own account of their loops, without the start of a JVM.
 """
 
+import random
+import re
 import statistics
 import subprocess
-from functools import partial
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
-from measure import Osmia, check_agreement, print_heading, print_row, seconds
+from measure import Osmia, Rows, check_agreement, print_heading, print_row, seconds
 
 TESTBED = Path(__file__).resolve().parent.parent / "tests" / "testbed" / "testbed"
+PORT = "'hbase.zookeeper.property.clientPort' = '2184'"
 ROW_COUNT = 2_000_000
-SPLITS = "000500000 001000000 001500000"
 CELLS = {
     "customer": "int",
     "city": "string",
@@ -21,62 +27,219 @@ CELLS = {
     "price": "decimal(5,2)",
     "note": "string",
 }
+FIELDS = ", ".join(f"{cell} {kind}" for cell, kind in CELLS.items())
 TOTALS = "SELECT count(*), sum(quantity), sum(price), sum(length(note)), max(k) FROM"
-JOIN = """
+FILE_JOIN = """
     SELECT c_mktsegment, count(*), sum(price) FROM {} JOIN customer ON customer = c_custkey
     GROUP BY c_mktsegment ORDER BY c_mktsegment"""
+SCANS = {
+    "SELECT *": "SELECT * FROM bench_orders",
+    "100,000 groups": "SELECT customer, count(*) FROM bench_orders GROUP BY customer",
+    "count(*)": "SELECT count(*) FROM bench_orders",
+    "200 groups": "SELECT city, count(*) FROM bench_orders GROUP BY city",
+    "a 1% value filter": "SELECT k, city FROM bench_orders WHERE status = 'lost'",
+}
+SNAPSHOT = "SET hive.hbase.snapshot.name=bench_snapshot"
+BULK = "SET hive.hbase.bulk=true"
+
+
+def phoenix_command(*arguments: str) -> list[str]:
+    return [str(TESTBED), "run", "phoenix", *arguments]
 
 
 def shell(*commands: str) -> str:
-    arguments = [str(TESTBED), "run", "hbase", *commands]
+    arguments = phoenix_command("--shell", *commands)
     return subprocess.run(arguments, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def java_seconds(command: str) -> float:
-    rows, _, _, time, _ = shell(command).split()
+    rows, _, _, taken, _ = shell(command).split()
     check_agreement(command, [[ROW_COUNT]], [[rows]])
-    return float(time)
+    return float(taken)
 
 
-def define(osmia: Osmia, name: str) -> None:
-    shell(f"drop {name}", f"create {name} d {SPLITS}")
-    fields = ", ".join(f"{cell} {kind}" for cell, kind in CELLS.items())
+def sorted_rows(path: Path) -> Rows:
+    return sorted(line.split("\t") for line in path.read_text().splitlines())
+
+
+@dataclass
+class Contest:
+    osmia: Osmia
+    phoenix: "subprocess.Popen[str]"
+    folder: Path
+    runs: int
+
+    def phoenix_seconds(self, statements: Sequence[str]) -> float:
+        assert self.phoenix.stdin and self.phoenix.stdout
+        print(self.folder / "phoenix", *statements, sep="\t", file=self.phoenix.stdin, flush=True)
+        return float(self.phoenix.stdout.readline())
+
+    def osmia_seconds(self, statements: Sequence[str]) -> float:
+        script = self.folder / "script"
+        script.write_text(";\n".join(statements))
+        with (self.folder / "osmia").open("w") as output:
+            command = self.osmia.command(f"SOURCE {script}")
+            return seconds(lambda: subprocess.run(command, check=True, stdout=output))
+
+    def compare(self, work: str, statements: Sequence[str], *settings: str) -> None:
+        theirs = [statement.replace("bench_orders", '"bench_orders"') for statement in statements]
+        for cell in CELLS:
+            theirs = [statement.replace(cell, f'"{cell}"') for statement in theirs]
+        for _ in range(3):
+            self.phoenix_seconds(theirs)
+        pairs = [
+            (self.osmia_seconds([*settings, *statements]), self.phoenix_seconds(theirs))
+            for _ in range(self.runs)
+        ]
+        check_agreement(work, sorted_rows(self.folder / "phoenix"), sorted_rows(self.folder / "osmia"))
+        ours, peer = (statistics.median(times) / len(statements) for times in zip(*pairs, strict=True))
+        report(work, ours, peer)
+
+
+@contextmanager
+def contest(osmia: Osmia, runs: int) -> Iterator[Contest]:
+    pipe = subprocess.PIPE
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen(phoenix_command(), stdin=pipe, stdout=pipe, text=True) as phoenix,
+    ):
+        yield Contest(osmia, phoenix, Path(folder), runs)
+
+
+def report(work: str, ours: float, peer: float) -> None:
+    times = [f"{each:.2f} s" if each >= 0.1 else f"{each * 1000:.2f} ms" for each in (ours, peer)]
+    print_row(work, *times, f"{peer / ours:.1f}x")
+
+
+def define(osmia: Osmia, name: str, row_count: int = ROW_COUNT) -> None:
+    splits = " ".join(f"{row_count * quarter // 4:09}" for quarter in (1, 2, 3))
+    shell(f"drop {name}", f"create {name} d {splits}")
     mapping = ",".join(f"d:{cell}" for cell in CELLS)
     osmia.rows(
-        f"CREATE EXTERNAL TABLE {name} (k string, {fields})"
+        f"DROP TABLE {name}; CREATE EXTERNAL TABLE {name} (k string, {FIELDS})"
         " STORED BY 'org.apache.hadoop.hive.hbase.HBaseStorageHandler'"
-        f" WITH SERDEPROPERTIES ('hbase.columns.mapping' = ':key,{mapping}')"
+        f" WITH SERDEPROPERTIES ('hbase.columns.mapping' = ':key,{mapping}', {PORT})"
     )
 
 
-def report(work: str, osmia_seconds: float, java: float) -> None:
-    print_row(work, f"{osmia_seconds:.2f} s", f"{java:.2f} s", f"{java / osmia_seconds:.1f}x")
+def random_keys(rng: random.Random) -> list[str]:
+    return [f"'{key:09}'" for key in rng.sample(range(ROW_COUNT), 1000)]
+
+
+def small_queries(rng: random.Random) -> dict[str, list[str]]:
+    select = "SELECT k, city, price FROM bench_orders"
+    starts = [rng.randrange(ROW_COUNT - 10_000) for _ in range(40)]
+    return {
+        "a get by key": [f"{select} WHERE k = {key}" for key in random_keys(rng)],
+        "IN of 1,000 keys": [
+            f"{select} WHERE k IN ({', '.join(random_keys(rng))})" for _ in range(20)
+        ],
+        "two ranges of 11,000 rows in all": [
+            f"{select} WHERE (k >= '{one:09}' AND k < '{one + 10_000:09}')"
+            f" OR (k >= '{other:09}' AND k < '{other + 1000:09}')"
+            for one, other in zip(starts[::2], starts[1::2], strict=True)
+        ],
+        "join to 1,000 keys": [f"{select} JOIN bench_keys ON k = wanted"] * 20,
+    }
+
+
+def prepare_queries(match: Contest, rng: random.Random) -> None:
+    keys = random_keys(rng)
+    match.osmia.rows(f"CREATE TABLE bench_keys AS SELECT explode(array({','.join(keys)})) AS wanted")
+    cells = ", ".join(f'"d"."{cell}" VARCHAR' for cell in CELLS)
+    match.phoenix_seconds(
+        [
+            'DROP VIEW IF EXISTS "bench_orders"',
+            f'CREATE VIEW "bench_orders" (k VARCHAR PRIMARY KEY, {cells})',
+            "DROP TABLE IF EXISTS bench_keys",
+            "CREATE TABLE bench_keys (wanted VARCHAR PRIMARY KEY)",
+            *(f"UPSERT INTO bench_keys VALUES ({key})" for key in keys),
+        ]
+    )
+
+
+def time_queries(match: Contest) -> None:
+    rng = random.Random(1)
+    prepare_queries(match, rng)
+    print_heading("Work on 2M rows in HBase", "Osmia", "Phoenix", "Ratio")
+    for work, statements in small_queries(rng).items():
+        match.compare(work, statements)
+    for work, statement in SCANS.items():
+        match.compare(work, [statement])
+    shell("snapshot bench_orders bench_snapshot")
+    for work, statement in SCANS.items():
+        match.compare(f"{work}, over a snapshot", [statement], SNAPSHOT)
+
+
+def time_copy(osmia: Osmia, setting: str) -> float:
+    define(osmia, "bench_copy")
+    taken = seconds(lambda: osmia.rows(f"{setting}; INSERT INTO bench_copy SELECT * FROM file_orders"))
+    check_agreement("copy", osmia.rows(f"{TOTALS} file_orders"), osmia.rows(f"{TOTALS} bench_copy"))
+    java_seconds("drain bench_copy")
+    return taken
+
+
+def time_beside_java(osmia: Osmia, runs: int) -> None:
+    osmia.rows("CREATE TABLE file_orders AS SELECT * FROM bench_orders")
+    join = FILE_JOIN.format("bench_orders")
+    check_agreement("join", osmia.rows(FILE_JOIN.format("file_orders")), osmia.rows(join))
+    print_heading("Work on 2M rows in HBase", "Osmia", "Java client", "Ratio")
+    pairs = [
+        (seconds(lambda: osmia.rows(join)), java_seconds("drain bench_orders")) for _ in range(runs)
+    ]
+    report("join to a file, beside a bare scan", *map(statistics.median, zip(*pairs, strict=True)))
+    define(osmia, "bench_copy")
+    java_write = java_seconds(f"fill bench_copy {ROW_COUNT}")
+    report("insert by puts", time_copy(osmia, "SET hive.hbase.bulk=false"), java_write)
+    report("bulk load from text, beside those puts", time_copy(osmia, BULK), java_write)
+
+
+def time_large(osmia: Osmia) -> None:
+    """Ten times the rows, in no order of their keys, within 1 GB."""
+    define(osmia, "bench_copy", 10 * ROW_COUNT)
+    osmia.rows(
+        f"CREATE TABLE file_large AS SELECT lpad(cast(k AS int) + copy * {ROW_COUNT}, 9, '0') AS k,"
+        f" {', '.join(CELLS)} FROM file_orders"
+        " LATERAL VIEW explode(array(3, 9, 0, 6, 1, 8, 4, 7, 2, 5)) copies AS copy"
+    )
+    print_heading("Work on 20M rows, with osmia.memory.limit=1GB", "Osmia", "Peak memory")
+    scripts = {"bulk load from text": f"{BULK}; INSERT INTO bench_copy SELECT * FROM file_large"}
+    for work, statement in SCANS.items():
+        scripts[f"{work}, over a snapshot"] = (
+            f"SET hive.hbase.snapshot.name=bench_large; {statement.replace('orders', 'copy')}"
+        )
+    for work, script in scripts.items():
+        taken, peak_bytes = time_and_memory(osmia.command(f"SET osmia.memory.limit=1GB; {script}"))
+        print_row(work, f"{taken:.2f} s", f"{peak_bytes >> 20} MB")
+        if work.startswith("bulk"):
+            shell("snapshot bench_copy bench_large")
+    loaded = osmia.rows(f"SET hive.hbase.snapshot.name=bench_large; {TOTALS} bench_copy")
+    check_agreement("large", osmia.rows(f"{TOTALS} file_large"), loaded)
+    osmia.rows("DROP TABLE file_large PURGE")
+
+
+def time_and_memory(command: list[str]) -> tuple[float, int]:
+    """The process's own high-water mark, since its rusage would start from this one's."""
+    start = time.perf_counter()
+    peak_kilobytes = 0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+            peak_kilobytes = int(found[1]) if found else peak_kilobytes
+            time.sleep(0.01)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return time.perf_counter() - start, peak_kilobytes << 10
 
 
 def run(osmia: Osmia, runs: int) -> None:
-    """Needs the table `customer`, which the text benchmark defines."""
+    """Needs the service phoenix, and the table `customer`, which the text benchmark defines."""
     define(osmia, "bench_orders")
-    java_write = java_seconds(f"fill bench_orders {ROW_COUNT}")
-    shell("flush bench_orders")
-    osmia.rows("CREATE TABLE file_orders AS SELECT * FROM bench_orders")
-    join = JOIN.format("bench_orders")
-    check_agreement("join", osmia.rows(JOIN.format("file_orders")), osmia.rows(join))
-
-    print_heading("Work on 2M rows", "Osmia", "Java client", "Ratio")
-    reads = {
-        "SELECT *, beside a bare scan": "SELECT * FROM bench_orders",
-        "join to a file, beside a bare scan": join,
-    }
-    for work, sql in reads.items():
-        query = partial(subprocess.run, osmia.command(sql), check=True, stdout=subprocess.DEVNULL)
-        pairs = [(seconds(query), java_seconds("drain bench_orders")) for _ in range(runs)]
-        report(work, *map(statistics.median, zip(*pairs, strict=True)))
-
-    define(osmia, "bench_copy")
-    write = seconds(lambda: osmia.rows("INSERT INTO bench_copy SELECT * FROM file_orders"))
-    report("INSERT from a file, beside buffered puts", write, java_write)
-    check_agreement(
-        "copy", osmia.rows(f"{TOTALS} bench_orders"), osmia.rows(f"{TOTALS} bench_copy")
-    )
-    java_seconds("drain bench_copy")
+    java_seconds(f"fill bench_orders {ROW_COUNT}")
+    shell("compact bench_orders")
+    time_beside_java(osmia, runs)
+    shell("drop bench_copy")
+    with contest(osmia, runs) as match:
+        time_queries(match)
+    time_large(osmia)
     shell("drop bench_orders", "drop bench_copy")

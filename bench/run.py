@@ -25,7 +25,8 @@ def main() -> None:
         text.run(osmia, options.data.resolve(), options.runs)
         formats.run(osmia, options.data.resolve(), min(options.runs, 3))
         if not options.no_hbase:
-            hbase.run(osmia, options.runs)
+            with serving("phoenix"):
+                hbase.run(osmia, options.runs)
         for name, store in (("cassandra", cassandra), ("dynamodb", dynamodb)):
             with serving(name):
                 store.run(osmia, min(options.runs, 3))

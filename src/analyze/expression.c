@@ -1,5 +1,6 @@
 // Expressions in general, and calls of ordinary functions.
 #include "analyze/analyzer.h"
+#include "parse/parser.h"
 
 // An expression's operands may be shared, as BETWEEN shares its first, and that can be nested.
 enum {
@@ -93,6 +94,21 @@ static const Expression *make_in(Analyzer *analyzer, size_t position, Expression
                    : NULL;
 }
 
+// Functions cannot parse a type's name, so they are given a value of the type.
+static const Expression *make_from_json(Analyzer *analyzer, size_t position, ExpressionList operands) {
+    const Column *name = operands.items[1]->constant;
+    if (name && type_is_text(name->type) && !column_is_null(name, 0)) {
+        Parser parser = parser_start(analyzer->arena, arena_copy_bytes(analyzer->arena, column_bytes(name, 0)), analyzer->error);
+        operands = expression_pair(analyzer->arena, operands.items[0], expression_null(analyzer->arena, parse_type(&parser)));
+        if (!parser_finish(&parser)) {
+            error_format_prefix(analyzer->error, "the type for from_json");
+            error_at(analyzer->error, position);
+            return NULL;
+        }
+    }
+    return analyzer_call(analyzer, position, "from_json", operands);
+}
+
 // The functions that are written in terms of other expressions.
 static const struct Rewrite {
     const char *name;
@@ -102,6 +118,7 @@ static const struct Rewrite {
 } rewrites[] = {
     {"between", 3, 3, make_between},
     {"coalesce", 1, SIZE_MAX, make_coalesce},
+    {"from_json", 2, 2, make_from_json},
     {"if", 3, 3, make_case},
     {"in", 2, SIZE_MAX, make_in},
     {"isnotnull", 1, 1, make_is_not_null},

@@ -52,5 +52,7 @@ extern const Codec snappy_codec;
 extern const Codec lz4_codec;
 extern const Codec lzo_codec;
 extern const Codec lzop_codec;
+// In the framing of Snappy and LZ4, as HBase's own codec writes it.
+extern const Codec framed_zstd_codec;
 // With no header or checksum, as Avro has it. Hadoop has no class for it.
 extern const Codec raw_deflate_codec;

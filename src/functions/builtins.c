@@ -34,7 +34,7 @@ static const Function *const tables[] = {
     collection_functions, constructor_functions, explode_functions,       context_functions,
     digest_functions,     hash_functions,        math_functions,          radix_functions,
     rounding_functions,   case_functions,        edit_functions,          encoding_functions,
-    json_functions,       mask_functions,        number_format_functions, printf_functions,
+    json_functions, json_value_functions,       mask_functions,        number_format_functions, printf_functions,
     regex_functions,      script_text_functions, search_functions,        slice_functions,
     url_functions,        date_functions,        field_functions,         time_text_functions,
 };

@@ -32,6 +32,7 @@ extern const Function case_functions[];
 extern const Function edit_functions[];
 extern const Function encoding_functions[];
 extern const Function json_functions[];
+extern const Function json_value_functions[];
 extern const Function mask_functions[];
 extern const Function number_format_functions[];
 extern const Function printf_functions[];

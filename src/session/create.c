@@ -142,8 +142,8 @@ static bool define_storage(Run *run, const Statement *statement, const Database 
                            Table *table) {
     Storage *storage = &table->storage;
     table->handler = statement->storage.handler.text;
-    // A handler may also have a name for STORED AS.
-    const char *format = statement->storage.format.text;
+    // A handler may also have a name for STORED AS, or stand for an output format.
+    const char *format = statement->storage.format.text ? statement->storage.format.text : statement->storage.output_format;
     if (!table->handler && format && registry_find(run->context.registry, REGISTRY_HANDLER, format))
         table->handler = registry_first_name(run->context.registry, REGISTRY_HANDLER, format);
     if (table->handler && statement->is_temporary && table->kind == TABLE_MANAGED)

@@ -55,6 +55,11 @@ static const Setting settings[] = {
     NUMBER("osmia.hbase.connect.timeout", NULL, 1, INT32_MAX),
     NUMBER("osmia.hbase.bytes.per.second", NULL, 0, INT64_MAX),
     NUMBER("osmia.hbase.scanners.per.server", NULL, 1, INT32_MAX),
+    NUMBER("osmia.hbase.bulk.max.rejected", "0", 0, INT64_MAX),
+    CHOICE("osmia.hbase.bulk.rejected.file", NULL, NULL),
+    BOOLEAN("osmia.hbase.snapshot.auto", "false"),
+    BOOLEAN("hive.hbase.bulk", "false"),
+    BOOLEAN("hive.hbase.generatehfiles", "false"),
     BOOLEAN("hive.hbase.wal.enabled", "true"),
     NUMBER("osmia.fs.retry.seconds", "60", 0, INT32_MAX),
     CHOICE("fs.defaultFS", "file:///", NULL),
@@ -106,9 +111,7 @@ static const Setting settings[] = {
     FIXED("hive.exec.default.partition.name", DEFAULT_PARTITION_NAME),
     FIXED("hive.external.table.purge.default", "false"),
     FIXED("hive.fetch.output.serde", "org.apache.hadoop.hive.serde2.DelimitedJSONSerDe"),
-    FIXED("hive.hbase.bulk", "false"),
-    FIXED("hive.hbase.generatehfiles", "false"),
-    FIXED("hive.hbase.snapshot.name", ""),
+    
 
     FIXED("hive.test.currenttimestamp", ""),
     FIXED("hive.test.mode", "false"),

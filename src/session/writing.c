@@ -76,7 +76,7 @@ static bool prepare(Run *run, Writing *writing) {
     writing->handler = handler_find(&run->context, writing->table, run->error);
     if (!writing->handler)
         return false;
-    if (!writing->handler->writer)
+    if (!writing->handler->writer && !writing->handler->choose_writer)
         return handler_refuse(writing->handler, writing->table, "write to", run->error);
     writing->write = (Write){.context = &run->context,
                              .arena = arena_create_child(run->arena),
@@ -84,6 +84,7 @@ static bool prepare(Run *run, Writing *writing) {
                              .assigned = writing->assigned,
                              .overwrites = writing->overwrites,
                              .reads_its_target = run_reads_table(run, writing->table)};
+    writing->methods = writing->handler->writer ? writing->handler->writer : writing->handler->choose_writer(&writing->write);
     writing->writers_arena = arena_create_child(writing->write.arena);
     return choose_written_table(run, writing) &&
            plan_query(&run->context, &tables, writing->query, run->error);
@@ -91,7 +92,7 @@ static bool prepare(Run *run, Writing *writing) {
 
 static void *open_writer(void *owner, size_t number, Error *error) {
     Writing *writing = owner;
-    const WriterMethods *methods = writing->handler->writer;
+    const WriterMethods *methods = writing->methods;
     void *writer =
         methods->open(&writing->write, number, arena_create_child(writing->writers_arena), error);
     if (!writer)
@@ -107,7 +108,7 @@ static bool write_batch(void *opened, const Batch *batch, Error *error) {
 
 static bool drain(Commit *commit, Writing *writing) {
     Run *run = commit->run;
-    const WriterMethods *methods = writing->handler->writer;
+    const WriterMethods *methods = writing->methods;
     if (!writing->table->handler) {
         writing->write.staging_folder =
             workspace_stage(commit->workspace, writing->write.table->storage.location);
@@ -138,7 +139,7 @@ static bool drain_all(Commit *commit, WritingList writings) {
         if (!drain(commit, writing))
             return false;
     FOR_EACH (writing, writings) {
-        const WriterMethods *methods = writing->handler->writer;
+        const WriterMethods *methods = writing->methods;
         if (!context_continues(&run->context, run->error))
             return false;
         bool is_begun = writing->is_open;
@@ -159,8 +160,8 @@ bool writings_run(Commit *commit, WritingList writings) {
     if (drain_all(commit, writings))
         return true;
     FOR_EACH (writing, writings)
-        if (writing->is_open && writing->handler->writer->abort)
-            writing->handler->writer->abort(&writing->write, run->error);
+        if (writing->is_open && writing->methods->abort)
+            writing->methods->abort(&writing->write, run->error);
     return false;
 }
 

@@ -15,6 +15,7 @@ typedef struct Writing {
     Query *query; // gives the table's columns and, if any is dynamic, all its partition columns
 
     const Handler *handler;
+    const WriterMethods *methods;
     Write write;
     Arena *writers_arena;
     LIST(void *) writers;

@@ -1,5 +1,7 @@
 #include "storage/delivery.h"
 
+#include "storage/store.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,11 +29,9 @@ static bool fail_to_hold(const Courier *courier, Error *error) {
 }
 
 static bool start_holding(Courier *courier, Arena *arena, Error *error) {
-    char *path = arena_format(arena, "%s/held-XXXXXX", courier->write->context->scratch_folder);
-    int descriptor = mkostemp(path, O_CLOEXEC);
+    int descriptor = scratch_file_open(courier->write->context, arena);
     if (descriptor < 0)
         return fail_to_hold(courier, error);
-    unlink(path);
     courier->held = fdopen(descriptor, "w+");
     if (!courier->held) {
         close(descriptor);
@@ -105,11 +105,15 @@ bool delivery_commit(Write *write, UNUSED BytesList commit_messages, Error *erro
     return true;
 }
 
-void delivery_abort(Write *write, Error *cause) {
-    const Delivery *delivery = write->shared;
+void delivery_account(const Table *table, size_t written_count, size_t doubtful_count, Error *cause) {
     size_t length = strlen(cause->message);
     snprintf(cause->message + length, sizeof cause->message - length,
              "; of the rows for table \"%s\", %zu were written, %zu may have been, and the rest "
              "were not",
-             write->table->name, (size_t)delivery->written_count, (size_t)delivery->doubtful_count);
+             table->name, written_count, doubtful_count);
+}
+
+void delivery_abort(Write *write, Error *cause) {
+    const Delivery *delivery = write->shared;
+    delivery_account(write->table, delivery->written_count, delivery->doubtful_count, cause);
 }

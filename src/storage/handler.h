@@ -146,6 +146,8 @@ struct Handler {
  bool (*plan_scan)(Scan *scan, Error *error);
     const ReaderMethods *reader;
     const WriterMethods *writer;
+    // In place of `writer`, for a handler with more than one way to write.
+    const WriterMethods *(*choose_writer)(const Write *write);
 };
 
 // The name that the handler of tables without STORED BY is registered under.

@@ -3,6 +3,7 @@
 import atexit
 import contextlib
 import functools
+import os
 import random
 import re
 import socket
@@ -10,14 +11,26 @@ import struct
 import subprocess
 import threading
 from dataclasses import dataclass
+from pathlib import Path
 
 from conftest import TESTBED
 
 HANDLER = "org.apache.hadoop.hive.hbase.HBaseStorageHandler"
+CODECS = ["NONE", "GZ", "SNAPPY", "LZ4", "ZSTD", "BZIP2", "LZO"]
+ENCODINGS = ["NONE", "PREFIX", "DIFF", "FAST_DIFF", "ROW_INDEX_V1"]
 ZOOKEEPER_PORT = 2181
 SERVER_PORT = 16020
 CLUSTER_PORT = 2182
 ON_CLUSTER = f"SET hbase.zookeeper.property.clientPort={CLUSTER_PORT};"
+
+
+def run_folder(service):
+    home = os.environ.get("TESTBED_HOME", Path.home() / ".cache" / "osmia-testbed")
+    return Path(home) / "run" / service
+
+
+def root_folder():
+    return run_folder("hbase") / "root"
 
 
 class Shell:
@@ -125,12 +138,12 @@ def frame(data):
 class Proxy:
     """Stands between Osmia and the ZooKeeper and region server of the service hbase.
 
-    `meddle` is given the number of each call on a table's rows, from 1. It returns None to pass
-    the call on, "cut" to drop the connection halfway through the reply, "mute" to pass the call on
+    `meddle` is given the number, from 1, and the method of each call on a table. It returns None
+    to pass the call on, "cut" to drop the connection halfway through the reply, "mute" to pass the call on
     and give no reply, or the name of an exception to answer with.
     """
 
-    def __init__(self, meddle=lambda number: None):
+    def __init__(self, meddle=lambda number, _: None):
         self.meddle = meddle
         self.calls = []
         self.at_once = self.most_at_once = 0
@@ -200,7 +213,7 @@ class Proxy:
             if b"hbase:meta" not in request:
                 with self.lock:
                     self.calls.append(method.decode())
-                    action = self.meddle(len(self.calls))
+                    action = self.meddle(len(self.calls), method.decode())
             if action not in (None, "cut", "mute"):
                 header = call_id + field(2, field(1, f"org.apache.hadoop.hbase.{action}".encode()))
                 client.sendall(frame(varint(len(header)) + header))

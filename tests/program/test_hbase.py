@@ -1,5 +1,6 @@
 """HBase tables: the case files, and what users of other tools ran into."""
 
+import json
 import socket
 import subprocess
 import time
@@ -7,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from conftest import PROGRAM, ROOT, SANITIZED
-from hbase_tools import HANDLER, answers, hbase, listed, numbers, table, traffic
+from hbase_tools import HANDLER, answers, hbase, listed, numbers, table, traffic, varint, word
 
 pytestmark = pytest.mark.needs("hbase")
 
@@ -271,6 +272,25 @@ def test_an_update_keeps_the_rest_of_a_packed_cell(osmia):
     )
     assert osmia.rows(script + "UPDATE t SET b = b + 1; SELECT * FROM t") == ["p\t1\tx,y\t3"]
     assert "holds rowkey.column.delimiter" in osmia.error("INSERT INTO t VALUES ('|', 1, 'a', 1)")
+
+
+def test_avro_cells(osmia):
+    inner = {"type": "long", "logicalType": "timestamp-millis"}
+    record = {"type": "record", "name": "a", "fields": [{"name": "ts", "type": inner}]}
+    schema = json.dumps({"type": "record", "name": "cell", "fields": [{"name": "a", "type": record}]})
+    header = b"Obj\1\2\x16avro.schema" + varint(2 * len(schema)) + schema.encode() + b"\0"
+    in_a_file = header + b"s" * 16 + b"\2\2\0" + b"s" * 16
+    hbase(f"put test_scratch bare cf:avro {word(varint(2000))}", "put test_scratch cut cf:avro \\x80")
+    hbase(f"put test_scratch file cf:avro {word(in_a_file)}")
+    properties = {"cf.avro.serialization.type": "avro", "cf.avro.avro.schema.literal": schema}
+    script = scratch("k string, v struct<a:struct<ts:timestamp>>", ":key,cf:avro", properties)
+    script += "INSERT INTO t SELECT 'own', v FROM t WHERE k = 'bare'; SELECT * FROM t"
+    assert osmia.rows(script) == [
+        'bare\t{"a":{"ts":"1970-01-01 00:00:01"}}',
+        "cut\tNULL",
+        'file\t{"a":{"ts":"1970-01-01 00:00:00"}}',
+        'own\t{"a":{"ts":"1970-01-01 00:00:01"}}',
+    ]
 
 
 def test_a_table_that_reads_itself_sees_no_new_row(osmia):

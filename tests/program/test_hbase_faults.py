@@ -39,7 +39,7 @@ def test_cuts_and_refusals_lose_and_repeat_nothing(osmia, faulty):
     rng = random.Random(1)
     osmia.rows(faulty)
     script = "SET hbase.scan.cache=300;"
-    with Proxy(lambda number: rng.choice(FAULTS) if number % 2 else None) as proxy:
+    with Proxy(lambda number, _: rng.choice(FAULTS) if number % 2 else None) as proxy:
         osmia.rows(f"{proxy.setup} INSERT INTO t {ROWS}")
         assert osmia.rows(f"{proxy.setup} {script} SELECT * FROM t") == EXPECTED
         keys = ", ".join(f"'{n:05}'" for n in range(0, ROW_COUNT, 10))
@@ -55,7 +55,7 @@ def test_a_row_larger_than_a_page_comes_whole(osmia, faulty):
         f"{wide} INSERT INTO t SELECT k, m FROM (SELECT str_to_map(concat_ws(',',"
         f" collect_list(entry))) AS m FROM ({entries}) e) s LATERAL VIEW explode(array('v', 'w')) l AS k"
     )
-    with Proxy(lambda number: "cut" if number in (4, 8) else None) as proxy:
+    with Proxy(lambda number, _: "cut" if number in (4, 8) else None) as proxy:
         assert osmia.rows(f"{proxy.setup} SELECT k, size(m) FROM t") == ["v\t300", "w\t300"]
     assert len(proxy.calls) > 8
 
@@ -64,7 +64,7 @@ def test_a_row_larger_than_a_page_comes_whole(osmia, faulty):
 def test_a_retry_writes_no_second_version(osmia):
     hbase("drop test_retry", "create test_retry cf:VERSIONS=5")
     osmia.rows(table("t", "k string, v int", ":key,cf:v", "test_retry"))
-    with Proxy(lambda number: {1: "cut", 2: "mute"}.get(number)) as proxy:
+    with Proxy(lambda number, _: {1: "cut", 2: "mute"}.get(number)) as proxy:
         osmia.rows(f"{proxy.setup} SET hbase.rpc.timeout=1000; INSERT INTO t VALUES ('a', 1)")
     assert len(proxy.calls) >= 3
     assert len(hbase("versions test_retry")) == 1
@@ -73,7 +73,7 @@ def test_a_retry_writes_no_second_version(osmia):
 @on_hbase
 def test_retries_end_and_say_what_was_written(osmia, faulty):
     osmia.rows(faulty)
-    with Proxy(lambda number: "cut" if number > 1 else None) as proxy:
+    with Proxy(lambda number, _: "cut" if number > 1 else None) as proxy:
         patience = "SET hbase.client.operation.timeout=300;"
         error = osmia.error(f"{proxy.setup} {patience} INSERT INTO t {ROWS}")
     assert f"localhost:{proxy.server_port}" in error

@@ -1,17 +1,14 @@
 """An HBase that takes only Kerberos, and a real KDC."""
 
-import os
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
-from hbase_tools import numbers, table
+from hbase_tools import numbers, run_folder, table
 
 pytestmark = pytest.mark.needs("hbase-secure")
 
-HOME = Path(os.environ.get("TESTBED_HOME", Path.home() / ".cache" / "osmia-testbed"))
-CONFIGURATION = HOME / "run" / "hbase-secure" / "conf"
+CONFIGURATION = run_folder("hbase-secure") / "conf"
 KEYTAB = CONFIGURATION / "user.keytab"
 TABLE = table("t", "k int, v string", ":key#b,cf:v", "test_secure")
 

@@ -2,6 +2,7 @@
 
 #include "base/protobuf.h"
 #include "clients/hbase/messages.h"
+#include "clients/hbase/query.h"
 #include "clients/hbase/regions.h"
 
 #include <sys/random.h>
@@ -10,6 +11,7 @@ enum {
     PROCEDURE_IS_RUNNING = 1,
     FIRST_POLL_MS = 10,
     LONGEST_POLL_MS = 50,
+    SNAPSHOT_LIFE_DAYS = 7, // in case nobody is left to delete it
     LONGEST_PROCEDURE_MS = 10 * 60 * 1000, // as in HBase's own client
 };
 
@@ -31,14 +33,7 @@ static const Region *call_master(HBaseClient *client, const char *method, const 
     return master;
 }
 
-static void put_table_name(Buffer *message, int field, const char *table) {
-    const char *colon = strchr(table, ':');
-    size_t name = protobuf_open(message, field);
-    protobuf_put_bytes(message, TABLE_NAME_NAMESPACE,
-                       colon ? bytes_between(table, colon) : bytes_of("default"));
-    protobuf_put_text(message, TABLE_NAME_QUALIFIER, colon ? colon + 1 : table);
-    protobuf_close(message, name);
-}
+
 
 // With it, the master knows a request that is sent again.
 static void put_nonce(Buffer *message, int group_field, int field) {
@@ -75,19 +70,24 @@ const FamilySchema *schema_family(const TableSchema *schema, const char *name) {
     return NULL;
 }
 
+TableSchema schema_read(Bytes message, Arena *arena) {
+    TableSchema schema = {.attributes = read_attributes(message, SCHEMA_ATTRIBUTE, arena)};
+    WireReader reader = {.bytes = message};
+    for (ProtobufField family; protobuf_next_of(&reader, SCHEMA_FAMILY, &family);)
+        LIST_PUSH(arena, schema.families,
+                  {arena_copy_text(arena, protobuf_bytes(family.bytes, FAMILY_NAME)),
+                   read_attributes(family.bytes, FAMILY_ATTRIBUTE, arena)});
+    return schema;
+}
+
 bool hbase_describe_table(HBaseClient *client, Arena *arena, TableSchema *schema, Error *error) {
     Buffer *message = buffer_create(arena);
-    put_table_name(message, DESCRIBE_REQUEST_NAME, client->table);
+    query_put_table(message, DESCRIBE_REQUEST_NAME, client->table);
     Bytes answer;
     if (!call_master(client, "GetTableDescriptors", message, arena, &answer,
                      &(Failure){.error = error}))
         return false;
-    WireReader reader = {.bytes = protobuf_bytes(answer, DESCRIBE_RESPONSE_SCHEMA)};
-    *schema = (TableSchema){.attributes = read_attributes(reader.bytes, SCHEMA_ATTRIBUTE, arena)};
-    for (ProtobufField family; protobuf_next_of(&reader, SCHEMA_FAMILY, &family);)
-        LIST_PUSH(arena, schema->families,
-                  {arena_copy_text(arena, protobuf_bytes(family.bytes, FAMILY_NAME)),
-                   read_attributes(family.bytes, FAMILY_ATTRIBUTE, arena)});
+    *schema = schema_read(protobuf_bytes(answer, DESCRIBE_RESPONSE_SCHEMA), arena);
     return true;
 }
 
@@ -121,7 +121,7 @@ bool hbase_create_table(HBaseClient *client, const TableSchema *schema, BytesLis
                         Arena *arena, Error *error) {
     Buffer *message = buffer_create(arena);
     size_t table = protobuf_open(message, CREATE_REQUEST_SCHEMA);
-    put_table_name(message, SCHEMA_NAME, client->table);
+    query_put_table(message, SCHEMA_NAME, client->table);
     put_attributes(message, SCHEMA_ATTRIBUTE, &schema->attributes);
     FOR_EACH (family, schema->families) {
         size_t opened = protobuf_open(message, SCHEMA_FAMILY);
@@ -140,7 +140,7 @@ bool hbase_create_table(HBaseClient *client, const TableSchema *schema, BytesLis
 static bool change_table(HBaseClient *client, const char *method, const char *harmless,
                          Arena *arena, Error *error) {
     Buffer *message = buffer_create(arena);
-    put_table_name(message, TABLE_REQUEST_NAME, client->table);
+    query_put_table(message, TABLE_REQUEST_NAME, client->table);
     put_nonce(message, TABLE_REQUEST_NONCE_GROUP, TABLE_REQUEST_NONCE);
     Failure failure = {.error = error};
     return run_procedure(client, method, message, arena, &failure) ||
@@ -150,4 +150,40 @@ static bool change_table(HBaseClient *client, const char *method, const char *ha
 bool hbase_delete_table(HBaseClient *client, Arena *arena, Error *error) {
     return change_table(client, "DisableTable", "TableNotEnabledException", arena, error) &&
            change_table(client, "DeleteTable", "TableNotFoundException", arena, error);
+}
+
+static Buffer *snapshot_request(const HBaseClient *client, const char *name, Arena *arena) {
+    Buffer *message = buffer_create(arena);
+    size_t snapshot = protobuf_open(message, SNAPSHOT_REQUEST_SNAPSHOT);
+    protobuf_put_text(message, SNAPSHOT_NAME, name);
+    protobuf_put_text(message, SNAPSHOT_TABLE, client->table);
+    protobuf_put_number(message, SNAPSHOT_LIFE_SECONDS, (uint64_t)SNAPSHOT_LIFE_DAYS * 24 * 60 * 60);
+    protobuf_close(message, snapshot);
+    return message;
+}
+
+bool hbase_take_snapshot(HBaseClient *client, const char *name, Arena *arena, Error *error) {
+    Failure failure = {.error = error};
+    Buffer *message = snapshot_request(client, name, arena);
+    put_nonce(message, SNAPSHOT_REQUEST_NONCE_GROUP, SNAPSHOT_REQUEST_NONCE);
+    Bytes answer;
+    if (!call_master(client, "Snapshot", message, arena, &answer, &failure))
+        return false;
+    message = snapshot_request(client, name, arena);
+    Retry polling = retry_start(client->context, FIRST_POLL_MS, LONGEST_POLL_MS);
+    do {
+        error_format(error, "HBase's master is still taking a snapshot");
+        if (!retry_wait(&polling, LONGEST_PROCEDURE_MS, error) ||
+            !call_master(client, "IsSnapshotDone", message, arena, &answer, &failure))
+            return false;
+    } while (!protobuf_number(answer, SNAPSHOT_PROGRESS_IS_DONE, false));
+    return true;
+}
+
+bool hbase_delete_snapshot(HBaseClient *client, const char *name, Error *error) {
+    Arena *arena = arena_create();
+    bool is_deleted = call_master(client, "DeleteSnapshot", snapshot_request(client, name, arena), arena,
+                                  &(Bytes){0}, &(Failure){.error = error});
+    arena_destroy(arena);
+    return is_deleted;
 }

@@ -1,4 +1,4 @@
-// Describes, creates and deletes the client's table, through the master.
+// Describes, creates and deletes the client's table and its snapshots, through the master.
 #pragma once
 
 #include "clients/hbase/client.h"
@@ -13,6 +13,8 @@ typedef struct TableSchema {
     LIST(FamilySchema) families; // none if there is no such table
 } TableSchema;
 
+// From HBase's message.
+TableSchema schema_read(Bytes message, Arena *arena);
 // NULL if there is none.
 const FamilySchema *schema_family(const TableSchema *schema, const char *name);
 
@@ -22,3 +24,7 @@ MUST_CHECK bool hbase_describe_table(HBaseClient *client, Arena *arena, TableSch
 MUST_CHECK bool hbase_create_table(HBaseClient *client, const TableSchema *schema,
                                    BytesList split_keys, Arena *arena, Error *error);
 MUST_CHECK bool hbase_delete_table(HBaseClient *client, Arena *arena, Error *error);
+
+// Flushes the table first, and waits until the snapshot is complete.
+MUST_CHECK bool hbase_take_snapshot(HBaseClient *client, const char *name, Arena *arena, Error *error);
+MUST_CHECK bool hbase_delete_snapshot(HBaseClient *client, const char *name, Error *error);

@@ -5,20 +5,49 @@ enum {
     KEY_FIXED_BYTES = 2 + 1 + 8 + 1
 };
 
+static inline char *put_number(char *next, uint64_t value, size_t width) {
+    uint64_t swapped = __builtin_bswap64(value);
+    return mempcpy(next, (const char *)&swapped + sizeof swapped - width, width);
+}
+
+// The parts of a cell are mostly too short to be worth a call of memcpy.
+static inline char *put_bytes(char *next, Bytes bytes) {
+    size_t length = bytes.length;
+    if (length > 16) {
+        memcpy(next, bytes.data, length);
+    } else if (length >= 8) {
+        memcpy(next, bytes.data, 8);
+        memcpy(next + length - 8, bytes.data + length - 8, 8);
+    } else if (length >= 4) {
+        memcpy(next, bytes.data, 4);
+        memcpy(next + length - 4, bytes.data + length - 4, 4);
+    } else if (length) {
+        next[0] = bytes.data[0];
+        next[length / 2] = bytes.data[length / 2];
+        next[length - 1] = bytes.data[length - 1];
+    }
+    return next + length;
+}
+
+static size_t key_length_of(const Cell *cell) {
+    return KEY_FIXED_BYTES + cell->row.length + cell->family.length + cell->qualifier.length;
+}
+
+void cell_append_bare(Buffer *block, const Cell *cell) {
+    size_t size = 8 + key_length_of(cell) + cell->value.length;
+    char *next = put_number(buffer_reserve(block, size), key_length_of(cell), 4);
+    next = put_number(next, cell->value.length, 4);
+    next = put_bytes(put_number(next, cell->row.length, 2), cell->row);
+    next = put_bytes(put_number(next, cell->family.length, 1), cell->family);
+    next = put_bytes(next, cell->qualifier);
+    next = put_number(next, (uint64_t)cell->timestamp, 8);
+    put_bytes(put_number(next, cell->kind, 1), cell->value);
+    block->length += size;
+}
+
 void cell_append(Buffer *block, const Cell *cell) {
-    size_t key_length =
-        KEY_FIXED_BYTES + cell->row.length + cell->family.length + cell->qualifier.length;
-    wire_write_big_endian(block, 8 + key_length + cell->value.length, 4);
-    wire_write_big_endian(block, key_length, 4);
-    wire_write_big_endian(block, cell->value.length, 4);
-    wire_write_big_endian(block, cell->row.length, 2);
-    buffer_append(block, cell->row);
-    buffer_append_byte(block, (char)cell->family.length);
-    buffer_append(block, cell->family);
-    buffer_append(block, cell->qualifier);
-    wire_write_big_endian(block, (uint64_t)cell->timestamp, 8);
-    buffer_append_byte(block, (char)cell->kind);
-    buffer_append(block, cell->value);
+    wire_write_big_endian(block, 8 + key_length_of(cell) + cell->value.length, 4);
+    cell_append_bare(block, cell);
 }
 
 static bool is_sound(Bytes cell) {

@@ -25,6 +25,8 @@ typedef struct Cell {
 } Cell;
 
 void cell_append(Buffer *block, const Cell *cell);
+// Without its length in front, as an HFile has it.
+void cell_append_bare(Buffer *block, const Cell *cell);
 // Takes `count` cells from a block, and fails the reader unless each is sound.
 Bytes cells_take(WireReader *block, size_t count);
 

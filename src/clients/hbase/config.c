@@ -25,6 +25,7 @@ static const Option known_options[] = {
     TEXT("zookeeper.znode.parent", znode_parent, "/hbase"),
     TEXT("hbase.rootdir", root_folder, ""),
     TEXT("hbase.replication.bulkload.enabled", replicates_bulk_loads, "false"),
+    TEXT("hbase.io.compress.zstd.codec", zstd_codec, ""),
     TEXT("hbase.regionserver.kerberos.principal", region_server_principal, "hbase/_HOST"),
     TEXT("hbase.master.kerberos.principal", master_principal, ""),
     TEXT("hbase.rpc.protection", protection, "authentication"),

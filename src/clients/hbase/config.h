@@ -11,6 +11,7 @@ typedef struct HBaseConfig {
     const char *user;
     const char *root_folder; // may be empty
     const char *replicates_bulk_loads;
+    const char *zstd_codec; // its class; empty for Hadoop's
 
     bool uses_kerberos;
     bool may_skip_kerberos; // if the server has none

@@ -17,11 +17,24 @@ typedef struct QueryFields {
     int loads_on_demand;
 } QueryFields;
 
-void query_put_region(Buffer *message, Bytes region_name) {
-    size_t specifier = protobuf_open(message, TO_REGION_SPECIFIER);
+void query_put_table(Buffer *message, int field, const char *table) {
+    const char *colon = strchr(table, ':');
+    size_t name = protobuf_open(message, field);
+    protobuf_put_bytes(message, TABLE_NAME_NAMESPACE,
+                       colon ? bytes_between(table, colon) : bytes_of("default"));
+    protobuf_put_text(message, TABLE_NAME_QUALIFIER, colon ? colon + 1 : table);
+    protobuf_close(message, name);
+}
+
+void query_put_region_as(Buffer *message, int field, Bytes region_name) {
+    size_t specifier = protobuf_open(message, field);
     protobuf_put_number(message, SPECIFIER_TYPE, SPECIFIED_BY_NAME);
     protobuf_put_bytes(message, SPECIFIER_VALUE, region_name);
     protobuf_close(message, specifier);
+}
+
+void query_put_region(Buffer *message, Bytes region_name) {
+    query_put_region_as(message, TO_REGION_SPECIFIER, region_name);
 }
 
 static void put_query(Buffer *message, QueryFields fields, const HBaseQuery *query, Bytes filter) {

@@ -22,6 +22,9 @@ typedef struct HBaseQuery {
     bool is_reversed;
 } HBaseQuery;
 
+void query_put_table(Buffer *message, int field, const char *table);
+void query_put_region_as(Buffer *message, int field, Bytes region_name);
+// As the first field.
 void query_put_region(Buffer *message, Bytes region_name);
 void query_put_get(Buffer *message, int field, const HBaseQuery *query, Bytes row);
 // There is at least one range, and only one if the scan is reversed. `reply_bytes` may be 0.

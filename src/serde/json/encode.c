@@ -6,9 +6,6 @@
 
 #include <math.h>
 
-static void encode(const LazyCodec *codec, const JsonShape *shape, const Column *column, size_t row,
-                   Buffer *buffer);
-
 static void encode_flat(const LazyCodec *codec, const Column *column, size_t row, bool is_key,
                         Buffer *buffer) {
     const Type *type = column->type;
@@ -53,13 +50,13 @@ static void encode_list(const LazyCodec *codec, const JsonShape *shape, const Co
             encode_flat(codec, elements->children[0], i, true, buffer);
             buffer_append_byte(buffer, ':');
         }
-        encode(codec, is_map ? shape->children[0]->children[1] : shape->children[0],
+        json_encode(codec, is_map ? shape->children[0]->children[1] : shape->children[0],
                is_map ? elements->children[1] : elements, i, buffer);
     }
     buffer_append_byte(buffer, is_map ? '}' : ']');
 }
 
-static void encode(const LazyCodec *codec, const JsonShape *shape, const Column *column, size_t row,
+void json_encode(const LazyCodec *codec, const JsonShape *shape, const Column *column, size_t row,
                    Buffer *buffer) {
     const Type *type = column->type;
     if (column_is_null(column, row) || type->kind == TYPE_VOID) {
@@ -73,7 +70,7 @@ static void encode(const LazyCodec *codec, const JsonShape *shape, const Column 
     } else {
         size_t tag = (size_t)column_integer(column->children[0], row);
         buffer_format(buffer, "{\"%zu\":", tag);
-        encode(codec, shape->children[tag + 1], column->children[tag + 1], row, buffer);
+        json_encode(codec, shape->children[tag + 1], column->children[tag + 1], row, buffer);
         buffer_append_byte(buffer, '}');
     }
 }
@@ -107,7 +104,7 @@ void json_encode_object(const LazyCodec *codec, const JsonShape *shape,
         char *end = write_plain(shape->children[i], columns[i], row, next);
         buffer->length = (size_t)(end - buffer->data);
         if (end == next)
-            encode(codec, shape->children[i], columns[i], row, buffer);
+            json_encode(codec, shape->children[i], columns[i], row, buffer);
     }
     buffer_append_byte(buffer, '}');
 }

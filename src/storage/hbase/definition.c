@@ -19,7 +19,7 @@ static const struct {
     const char *attribute;
     const char *choices; // NULL for a number
 } family_options[] = {
-    {"compression", "COMPRESSION", "NONE, GZ, SNAPPY, LZ4, ZSTD, BZIP2, LZO, BROTLI"},
+    {"compression", "COMPRESSION", "NONE, GZ, SNAPPY, LZ4, ZSTD, BZIP2, LZO"},
     {"encoding", "DATA_BLOCK_ENCODING", "NONE, PREFIX, DIFF, FAST_DIFF, ROW_INDEX_V1"},
     {"bloomfilter", "BLOOMFILTER", "NONE, ROW, ROWCOL"},
     {"versions", "VERSIONS", NULL},

@@ -1,5 +1,7 @@
 #include "storage/hbase/mapping.h"
 
+#include "storage/hbase/avro_cells.h"
+
 #include <stdlib.h>
 
 enum {
@@ -50,23 +52,24 @@ ValueFormat mapping_format(const MappingDraft *draft, const Type *type, bool is_
 bool mapping_set_formats(MappingDraft *draft, Slot *slot, bool has_binary_keys,
                          bool has_binary_values) {
     const Field *field = &draft->mapping->table->storage.columns.items[slot->columns.items[0]];
-    if (!lazy_check_depth(draft->text, field, LAZY_COLUMN_LEVEL, draft->error))
-        return false;
-    if (slot->kind != SLOT_MAP) {
-        slot->value = mapping_format(draft, field->type, has_binary_values, LAZY_COLUMN_LEVEL);
-        return true;
-    }
-    if (field->type->kind != TYPE_MAP)
+    bool is_map = slot->kind == SLOT_MAP;
+    if (is_map && field->type->kind != TYPE_MAP)
         return error_set(draft->error,
                          "column \"%s\" is mapped to many cells of family \"%.*s\", so it must "
                          "be a MAP, not %s",
                          field->name, BYTES_FORMAT(slot->family),
                          type_name(draft->arena, field->type));
-    slot->map_key =
-        mapping_format(draft, type_map_key(field->type), has_binary_keys, MAP_VALUE_LEVEL);
-    slot->value =
-        mapping_format(draft, type_map_value(field->type), has_binary_values, MAP_VALUE_LEVEL);
-    return true;
+    if (is_map)
+        slot->map_key = mapping_format(draft, type_map_key(field->type), has_binary_keys, MAP_VALUE_LEVEL);
+    slot->value = mapping_format(draft, is_map ? type_map_value(field->type) : field->type, has_binary_values,
+                                 is_map ? MAP_VALUE_LEVEL : LAZY_COLUMN_LEVEL);
+    if (slot->kind >= SLOT_CELL &&
+        !avro_cells_find(draft->context, &draft->options, slot->family, slot->qualifier, slot->value.type,
+                         draft->arena, &slot->value.avro, draft->error))
+        return false;
+    if (slot->value.avro)
+        slot->value.encoding = ENCODING_AVRO;
+    return slot->value.avro || lazy_check_depth(draft->text, field, LAZY_COLUMN_LEVEL, draft->error);
 }
 
 static int compare_slots(const void *left_place, const void *right_place) {

@@ -187,6 +187,15 @@ static bool plan_splits(ScanPlanner *planner, bool is_by_gets) {
     return plan_split_by_region(planner);
 }
 
+static bool plan_calls(ScanPlanner *planner, bool is_by_gets) {
+    plan_time_range(planner);
+    is_by_gets |= !planner->cover.ranges.count;
+    if (is_by_gets)
+        explain_cells(planner);
+    plan_filter(planner, is_by_gets);
+    return plan_splits(planner, is_by_gets);
+}
+
 bool hbase_plan_scan(Scan *scan, Error *error) {
     ScanPlanner planner = {scan, scan->arena,
                            hbase_table_open(scan->context, scan->table, scan->arena, error),
@@ -194,15 +203,11 @@ bool hbase_plan_scan(Scan *scan, Error *error) {
     if (!planner.table)
         return false;
     planner.cover = key_cover(scan->arena, planner.table->mapping, scan->predicate);
-    plan_time_range(&planner);
     bool is_by_gets = key_ranges_are_points(planner.cover.ranges);
     explain_ranges(&planner, is_by_gets ? "gets" : "ranges", planner.cover.ranges);
-    if (is_by_gets)
-        explain_cells(&planner);
-    plan_filter(&planner, is_by_gets);
     offer_lookups(&planner);
     estimate(&planner, is_by_gets);
-    if (!plan_splits(&planner, is_by_gets))
+    if (!plan_snapshot(&planner) || (!planner.plan.snapshot_root.length && !plan_calls(&planner, is_by_gets)))
         return error_prefix(error, "cannot read table \"%s\"", scan->table->name);
     scan->shared = read_plan_pack(scan->arena, &planner.plan);
     return true;

@@ -34,5 +34,7 @@ bool plan_takes_null_key(const ScanPlanner *planner);
 // Each of these does nothing unless it applies.
 // plan_ends.c: reads only the first rows in the key's order.
 bool plan_ends(ScanPlanner *planner);
+// snapshot/plan.c: reads the files of a snapshot.
+MUST_CHECK bool plan_snapshot(ScanPlanner *planner);
 // plan_totals.c: leaves aggregates to the coprocessor.
 MUST_CHECK bool plan_totals(ScanPlanner *planner);

@@ -2,6 +2,7 @@
 #include "clients/hbase/admin.h"
 #include "clients/hbase/regions.h"
 #include "clients/hbase/scanner.h"
+#include "storage/hbase/avro_cells.h"
 #include "storage/hbase/definition.h"
 #include "storage/store.h"
 #include "types/text_parse.h"
@@ -199,25 +200,38 @@ static void propose_family(Table *table, FamilySample *family, Buffer *mapping, 
     }
 }
 
-// As in Hive, a mapping alone gives STRING columns.
-static void follow_mapping(Table *table, const char *mapping, Arena *arena) {
-    const Type *string = type_of(TYPE_STRING);
+static bool follow_entry(const Context *context, Table *table, const char *entry, Arena *arena, Error *error) {
+    char *family = arena_copy_text(arena, (Bytes){entry, strcspn(entry, "#")});
+    char *qualifier = family + strcspn(family, ":");
+    if (*qualifier)
+        *qualifier++ = '\0';
+    char *wildcard = strstr(qualifier, ".*");
+    bool is_map = wildcard || !*qualifier;
+    if (wildcard)
+        *wildcard = '\0';
+    Properties options = table_options(arena, table, &table->storage);
+    const AvroCells *avro;
+    if (!avro_cells_find(context, &options, bytes_of(family), bytes_of(qualifier), NULL, arena, &avro, error))
+        return false;
+    const Type *type = type_of(!*family && text_equal(qualifier, "timestamp") ? TYPE_TIMESTAMP : TYPE_STRING);
+    type = avro ? avro->schema->type : type;
+    // This is how Hive names the columns that it makes.
+    if (*family && *qualifier && properties_flag(&options, "hbase.struct.autogenerate", false))
+        qualifier = arena_format(arena, "%s_%s", family, qualifier);
+    add_column(table, family, qualifier, is_map ? type_map(arena, type_of(TYPE_STRING), type) : type, arena);
+    return true;
+}
+
+// As in Hive, a mapping alone gives STRING columns, but for Avro cells.
+static bool follow_mapping(const Context *context, Table *table, const char *mapping, Arena *arena, Error *error) {
     TextList entries = store_entries(arena, mapping);
     if (!strstr(mapping, ":key"))
-        add_column(table, "key", "", string, arena);
+        add_column(table, "key", "", type_of(TYPE_STRING), arena);
     FOR_EACH (entry, entries) {
-        char *family = arena_copy_text(arena, (Bytes){*entry, strcspn(*entry, "#")});
-        char *qualifier = family + strcspn(family, ":");
-        if (*qualifier)
-            *qualifier++ = '\0';
-        char *wildcard = strstr(qualifier, ".*");
-        const Type *type = wildcard || !*qualifier ? type_map(arena, string, string) : string;
-        if (wildcard)
-            *wildcard = '\0';
-        add_column(table, family, qualifier,
-                   !*family && text_equal(qualifier, "timestamp") ? type_of(TYPE_TIMESTAMP) : type,
-                   arena);
+        if (!follow_entry(context, table, *entry, arena, error))
+            return false;
     }
+    return true;
 }
 
 static void announce(const Context *context, const Table *table, const char *mapping,
@@ -235,8 +249,8 @@ bool hbase_propose_columns(const Context *context, Table *table, Arena *arena, E
     Properties own = table_options(arena, table, &table->storage);
     const char *given = properties_get(&own, HBASE_MAPPING_PROPERTY, NULL);
     if (given)
-        follow_mapping(table, given, arena);
-    if (given || table->kind != TABLE_EXTERNAL || mapping_uses_row_serde(table, &own))
+        return follow_mapping(context, table, given, arena, error);
+    if (table->kind != TABLE_EXTERNAL || mapping_uses_row_serde(table, &own))
         return true;
     const HBaseTable *stored = hbase_table_find(context, table, arena, error);
     TableSchema schema;

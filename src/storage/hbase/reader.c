@@ -2,6 +2,7 @@
 
 #include "storage/hbase/fetch.h"
 #include "storage/hbase/sheet.h"
+#include "storage/hbase/snapshot/scanner.h"
 
 typedef struct Reader {
     const Scan *scan;
@@ -10,7 +11,8 @@ typedef struct Reader {
     Arena *split_arena;
     Arena *page_arena;
     Split split;
-    Fetch *fetch;
+    Fetch *fetch; // or else the next
+    SnapshotScanner *snapshot;
     Sheet *sheet;
     BytesList page;     // the rows that are not yet in a batch
     size_t keyed_count; // of the split's rows so far, those whose key is not NULL
@@ -30,7 +32,10 @@ static void *open_reader(const Scan *scan, Arena *arena, Error *error) {
         return reader;
     Needs needs = needs_of(arena, reader->table, scan->columns);
     reader->sheet = sheet_create(reader->table, needs, arena);
-    reader->fetch = fetch_create(reader->table, &reader->plan, needs, arena);
+    if (reader->plan.snapshot_root.length)
+        reader->snapshot = snapshot_scanner_create(reader->table, &reader->plan, needs, arena);
+    else
+        reader->fetch = fetch_create(reader->table, &reader->plan, needs, arena);
     return reader;
 }
 
@@ -45,7 +50,8 @@ static bool start_split(void *self, Bytes bytes, Error *error) {
         return false;
     if (reader->fetch)
         fetch_start(reader->fetch, &reader->split);
-    return true;
+    return !reader->snapshot || snapshot_scanner_start(reader->snapshot, &reader->split, error) ||
+           error_prefix(error, "cannot read table \"%s\"", reader->scan->table->name);
 }
 
 static void report_traffic(const Reader *reader, size_t row_count) {
@@ -78,7 +84,7 @@ static bool turn_page(Reader *reader, Error *error) {
     const Split *split = &reader->split;
     if (split->stops_there && reader->keyed_count >= split->expected_rows)
         return true;
-    if (!fetch_next(reader->fetch, &reader->page, error))
+    if (!(reader->snapshot ? snapshot_scanner_next(reader->snapshot, &reader->page, error) : fetch_next(reader->fetch, &reader->page, error)))
         return false;
     report_traffic(reader, reader->page.count);
     if (!reader->table->version_count)

@@ -1,6 +1,7 @@
 #include "storage/hbase/values.h"
 
 #include "serde/hadoop_wire.h"
+#include "storage/hbase/avro_cells.h"
 #include "types/decimal.h"
 #include "types/text_format.h"
 #include "types/text_parse.h"
@@ -167,8 +168,10 @@ Column *values_decode(const ValueFormat *format, const Bytes *values, size_t cou
                       Unreadable *unreadable, Error *error) {
     if (format_is_verbatim(format))
         return decode_verbatim(format, values, count, arena);
+    if (format->encoding == ENCODING_AVRO)
+        return avro_cells_decode(format, values, count, arena, unreadable, error);
     if (format->encoding == ENCODING_TEXT)
-        return lazy_decode_values(format->text, format->type, format->level, values, count, arena,
+ return lazy_decode_values(format->text, format->type, format->level, values, count, arena,
                                   unreadable, error);
     Column *column = column_create(arena, format->type, count);
     for (size_t row = 0; row < count; row++) {
@@ -204,6 +207,8 @@ static bool write_plain_text(const ValueFormat *format, const Column *column, si
 
 bool value_encode(const ValueFormat *format, const Column *column, size_t row, Buffer *buffer,
                   Error *error) {
+    if (format->encoding == ENCODING_AVRO)
+        return avro_cell_encode(format, column, row, buffer, error);
     if (format->encoding == ENCODING_PADDED)
         return write_padded(format, column, row, buffer, error);
     if (format->encoding == ENCODING_BINARY) {

@@ -7,6 +7,7 @@ typedef enum Encoding {
     ENCODING_TEXT,   // as in a text table
     ENCODING_BINARY, // as Java's DataOutput writes it: "#b"
     ENCODING_PADDED, // text of a fixed width that sorts as its value does
+    ENCODING_AVRO,
 } Encoding;
 
 typedef struct ValueFormat {
@@ -15,6 +16,7 @@ typedef struct ValueFormat {
     const LazyCodec *text;
     size_t level; // of its separators
     size_t width; // for ENCODING_PADDED
+    const struct AvroCells *avro;
 } ValueFormat;
 
 bool type_has_binary_form(const Type *type);

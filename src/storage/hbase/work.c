@@ -30,7 +30,8 @@ Bytes read_plan_pack(Arena *arena, const ReadPlan *plan) {
     wire_write_varint(buffer, (uint64_t)plan->before_ms);
     wire_write_varint(buffer, plan->skip.free_part_count);
     write_ranges(buffer, plan->skip.tails);
-    wire_write_sized(buffer, plan->snapshot);
+    wire_write_sized(buffer, plan->snapshot_root);
+    wire_write_sized(buffer, plan->snapshot_schema);
     wire_write_varint(buffer, plan->summaries.count);
     FOR_EACH (task, plan->summaries) {
         wire_write_varint(buffer, task->summary);
@@ -50,7 +51,8 @@ bool read_plan_unpack(Bytes bytes, Arena *arena, ReadPlan *plan, Error *error) {
     plan->before_ms = (int64_t)wire_read_varint(&reader);
     plan->skip.free_part_count = wire_read_varint(&reader);
     plan->skip.tails = read_ranges(&reader, arena);
-    plan->snapshot = wire_read_sized(&reader);
+    plan->snapshot_root = wire_read_sized(&reader);
+    plan->snapshot_schema = wire_read_sized(&reader);
     for (size_t count = wire_read_varint(&reader); count && !reader.failed; count--) {
         SummaryTask task = {.summary = wire_read_varint(&reader)};
         task.filter = wire_read_sized(&reader);

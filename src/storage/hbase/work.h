@@ -19,7 +19,9 @@ typedef struct ReadPlan {
     int64_t before_ms;
     SkipScan skip;
     LIST(SummaryTask) summaries; // if there are any, a split gives one row of them
-    Bytes snapshot;              // if not empty, the splits are read from its files
+    // If there is a root, the splits are read from a snapshot's files below it.
+    Bytes snapshot_root;
+    Bytes snapshot_schema;
 } ReadPlan;
 
 typedef struct Split {

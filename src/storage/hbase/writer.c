@@ -2,6 +2,7 @@
 
 #include "clients/hbase/batch.h"
 #include "storage/delivery.h"
+#include "storage/hbase/bulk/bulk.h"
 #include "storage/hbase/encoder.h"
 
 enum {
@@ -90,7 +91,7 @@ static bool flush(void *sender, Error *error) {
     return send_filled(sender, error) && settle(sender, error);
 }
 
-static bool begin(Write *write, Error *error) {
+static bool begin_puts(Write *write, Error *error) {
     static const SenderMethods methods = {open_sender, encode, send, flush};
     const HBaseTable *table = hbase_table_open(write->context, write->table, write->arena, error);
     if (!table)
@@ -100,4 +101,7 @@ static bool begin(Write *write, Error *error) {
     return true;
 }
 
-const WriterMethods hbase_writer = DELIVERY_METHODS(begin);
+const WriterMethods *hbase_choose_writer(const Write *write) {
+    static const WriterMethods by_puts = DELIVERY_METHODS(begin_puts);
+    return bulk_is_wanted(write) ? &bulk_writer : &by_puts;
+}

@@ -3,4 +3,4 @@
 
 #include "storage/handler.h"
 
-extern const WriterMethods hbase_writer;
+const WriterMethods *hbase_choose_writer(const Write *write);
