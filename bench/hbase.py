@@ -9,14 +9,14 @@ import statistics
 import subprocess
 import tempfile
 import time
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import Osmia, Rows, check_agreement, print_heading, print_row, seconds
+from measure import TESTBED, Osmia, Rows, check_agreement, print_heading, print_row, seconds
 
-TESTBED = Path(__file__).resolve().parent.parent / "tests" / "testbed" / "testbed"
 PORT = "'hbase.zookeeper.property.clientPort' = '2184'"
 ROW_COUNT = 2_000_000
 CELLS = {
@@ -58,8 +58,11 @@ def java_seconds(command: str) -> float:
     return float(taken)
 
 
-def sorted_rows(path: Path) -> Rows:
-    return sorted(line.split("\t") for line in path.read_text().splitlines())
+def summary(path: Path) -> Rows:
+    """How many lines it has, and a digest that does not depend on their order."""
+    with path.open("rb") as lines:
+        sums = [zlib.crc32(line) for line in lines]
+    return [[len(sums), f"digest {sum(sums)}"]]
 
 
 @dataclass
@@ -91,8 +94,10 @@ class Contest:
             (self.osmia_seconds([*settings, *statements]), self.phoenix_seconds(theirs))
             for _ in range(self.runs)
         ]
-        check_agreement(work, sorted_rows(self.folder / "phoenix"), sorted_rows(self.folder / "osmia"))
-        ours, peer = (statistics.median(times) / len(statements) for times in zip(*pairs, strict=True))
+        check_agreement(work, summary(self.folder / "phoenix"), summary(self.folder / "osmia"))
+        ours, peer = (
+            statistics.median(times) / len(statements) for times in zip(*pairs, strict=True)
+        )
         report(work, ours, peer)
 
 
@@ -145,7 +150,9 @@ def small_queries(rng: random.Random) -> dict[str, list[str]]:
 
 def prepare_queries(match: Contest, rng: random.Random) -> None:
     keys = random_keys(rng)
-    match.osmia.rows(f"CREATE TABLE bench_keys AS SELECT explode(array({','.join(keys)})) AS wanted")
+    match.osmia.rows(
+        f"CREATE TABLE bench_keys AS SELECT explode(array({','.join(keys)})) AS wanted"
+    )
     cells = ", ".join(f'"d"."{cell}" VARCHAR' for cell in CELLS)
     match.phoenix_seconds(
         [
@@ -173,7 +180,9 @@ def time_queries(match: Contest) -> None:
 
 def time_copy(osmia: Osmia, setting: str) -> float:
     define(osmia, "bench_copy")
-    taken = seconds(lambda: osmia.rows(f"{setting}; INSERT INTO bench_copy SELECT * FROM file_orders"))
+    taken = seconds(
+        lambda: osmia.rows(f"{setting}; INSERT INTO bench_copy SELECT * FROM file_orders")
+    )
     check_agreement("copy", osmia.rows(f"{TOTALS} file_orders"), osmia.rows(f"{TOTALS} bench_copy"))
     java_seconds("drain bench_copy")
     return taken

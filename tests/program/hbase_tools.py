@@ -16,8 +16,9 @@ from pathlib import Path
 from conftest import TESTBED
 
 HANDLER = "org.apache.hadoop.hive.hbase.HBaseStorageHandler"
-CODECS = ["NONE", "GZ", "SNAPPY", "LZ4", "ZSTD", "BZIP2", "LZO"]
+CODECS = ["NONE", "GZ", "SNAPPY", "LZ4", "ZSTD"]  # HBase needs native libraries for the others
 ENCODINGS = ["NONE", "PREFIX", "DIFF", "FAST_DIFF", "ROW_INDEX_V1"]
+SMALL_BLOCKS = "@hbase.table.sanity.checks=false"  # which HBase otherwise refuses
 ZOOKEEPER_PORT = 2181
 SERVER_PORT = 16020
 CLUSTER_PORT = 2182

@@ -9,6 +9,7 @@ from hbase_tools import (
     CODECS,
     ENCODINGS,
     ON_CLUSTER,
+    SMALL_BLOCKS,
     Proxy,
     cluster,
     hbase,
@@ -62,14 +63,16 @@ def test_every_encoding_and_codec_gives_the_cells_of_puts(osmia):
     )
     script = f"{ON_CLUSTER} SET osmia.memory.limit=16MB; SET osmia.threads=4;"
     for name, setting in (("test_by_puts", ""), ("test_in_bulk", BULK)):
-        cluster(f"drop {name}", f"create {name} {','.join(families)} 5")
+        cluster(f"drop {name}", f"create {name} {','.join(families)},{SMALL_BLOCKS} 5")
         script += table(name, f"k string, ts bigint, a int, b string, {maps}", mapping, name)
         script += f"{setting} INSERT INTO {name} {rows};"
     osmia.rows(script)
     cells = cluster("versions test_by_puts")
-    assert len(cells) > 15000
+    assert len(cells) > 9000
     assert cluster("versions test_in_bulk") == cells
-    gets = [f"{cell.split()[0]} {column}" for cell in cells[::400] for column in ("", cell.split()[1])]
+    gets = [
+        f"{cell.split()[0]} {column}" for cell in cells[::400] for column in ("", cell.split()[1])
+    ]
     assert cluster(*(f"get test_in_bulk {get}" for get in gets)) == cluster(
         *(f"get test_by_puts {get}" for get in gets)
     )
@@ -81,7 +84,7 @@ def test_every_encoding_and_codec_gives_the_cells_of_puts(osmia):
 
 
 def test_a_file_with_index_leaves_and_bloom_chunks(osmia):
-    script = fresh("test_large", "cf:BLOCKSIZE=256") + BULK
+    script = fresh("test_large", f"cf:BLOCKSIZE=256,{SMALL_BLOCKS}") + BULK
     osmia.rows(f"{script} INSERT INTO t SELECT reverse(lpad(n, 6, '0')), n FROM {numbers(120000)}")
     keys = {f"{n:06}"[::-1]: n for n in range(0, 120000, 2999)}
     assert hbase(*(f"get test_large {key}" for key in keys)) == [
@@ -163,7 +166,9 @@ def test_bad_rows_fail_a_load_or_are_kept(osmia):
     osmia.rows(fresh("test_rejects"))
     insert = "INSERT INTO t VALUES ('a', 1), (NULL, 2), ('', 3), ('d', NULL), (NULL, 5)"
     assert 'in the row "NULL\t2"' in osmia.error(BULK + insert)
-    allowed = f"{BULK} SET osmia.hbase.bulk.rejected.file=bad.txt; SET osmia.hbase.bulk.max.rejected="
+    allowed = (
+        f"{BULK} SET osmia.hbase.bulk.rejected.file=bad.txt; SET osmia.hbase.bulk.max.rejected="
+    )
     assert "more than 3 rows are bad" in osmia.error(f"{allowed}3; {insert}")
     assert hbase("scan test_rejects") == []
     report = osmia.run("-e", f"{allowed}4; {insert}").stderr

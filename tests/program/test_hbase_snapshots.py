@@ -11,11 +11,13 @@ from hbase_tools import (
     CODECS,
     ENCODINGS,
     ON_CLUSTER,
+    SMALL_BLOCKS,
     Proxy,
     answers,
     cluster,
     hbase,
     root_folder,
+    run_folder,
     table,
     word,
 )
@@ -43,7 +45,11 @@ def random_changes(rng, name, keys, moments, count):
         life = rng.choice(["", "", "", "1", str(1000 * HOUR_MS), str(rng.randrange(10**9, 10**10))])
         yield rng.choice(
             [f"put {place}:{qualifier} {value} {moment} {life}"] * 12
-            + [f"delete {place}{part} {moment} {only}" for part in ("", f":{qualifier}") for only in ("", "only")]
+            + [
+                f"delete {place}{part} {moment} {only}"
+                for part in ("", f":{qualifier}")
+                for only in ("", "only")
+            ]
         )
 
 
@@ -59,18 +65,30 @@ def test_random_histories(osmia):
         f":BLOCKSIZE=300:{RULES[(i + SEED // 5) % len(RULES)]}"
         for i, codec in enumerate(CODECS)
     ]
-    options = "@COMPACTION_ENABLED=false,@hfile.index.block.max.size=200,@hfile.index.block.min.entries=2"
-    cluster("drop test_clone", "drop test_history", f"create test_history {','.join(families)},{options}")
+    options = (
+        "@COMPACTION_ENABLED=false,@hfile.index.block.max.size=200,@hfile.index.block.min.entries=2"
+    )
+    cluster(
+        "drop test_clone",
+        "drop test_history",
+        f"create test_history {','.join(families)},{SMALL_BLOCKS},{options}",
+    )
     for _ in range(2):
         cluster(*random_changes(rng, "test_history", keys, moments, 700), "flush test_history")
     cluster("split test_history 50", *random_changes(rng, "test_history", keys, moments, 300))
     cluster("snapshot test_history test_history", "clone test_clone test_history")
-    cluster(*random_changes(rng, "test_clone", keys, moments, 200), "snapshot test_clone test_clone")
+    cluster(
+        *random_changes(rng, "test_clone", keys, moments, 200), "snapshot test_clone test_clone"
+    )
 
     maps = [f"m{i}" for i in range(len(CODECS))]
     columns = "k string, ts bigint, " + ", ".join(f"{name} map<string,string>" for name in maps)
     mapping = ":key,:timestamp," + ",".join(f"f{name[1:]}:" for name in maps)
-    queries = ["* FROM whole", "k FROM whole", "m2 FROM whole WHERE k >= '3' AND k < '7' OR k > '9'"]
+    queries = [
+        "* FROM whole",
+        "k FROM whole",
+        "m2 FROM whole WHERE k >= '3' AND k < '7' OR k > '9'",
+    ]
     queries += ["* FROM some", "count(*) FROM some", "k, a FROM some", "k, p FROM some"]
     queries = [f"SELECT {query}" for query in queries]
     ways = ["", "SET hbase.scan.versions=all;", f"SET hbase.scan.as.of={moments[2]};"]
@@ -79,17 +97,29 @@ def test_random_histories(osmia):
         osmia.rows(
             f"{ON_CLUSTER} CREATE DATABASE {name}; USE {name};"
             + table("whole", columns, mapping, name)
-            + table("some", "k string, a string, b string, p map<string,string>", ":key,f0:a,f0:b,f1:a.*", name)
+            + table(
+                "some",
+                "k string, a string, b string, p map<string,string>",
+                ":key,f0:a,f0:b,f1:a.*",
+                name,
+            )
         )
         for way in ways:
             live[name, way] = answers(osmia, queries, f"{ON_CLUSTER} USE {name}; {way}")
     assert len(live["test_history", ways[1]][0]) > 100
-    cluster("delete test_history " + keys[0], "compact test_history")
+    # This moves the first table's files to the archive.
+    purged = table(
+        "t", "k int, v int", ":key,f0:v", "test_history", {"external.table.purge": "true"}
+    )
+    osmia.rows(f"{ON_CLUSTER} {purged} DROP TABLE t")
+    osmia.environment["HBASE_CONF_DIR"] = str(run_folder("hbase-cluster") / "conf")
     for (name, way), expected in live.items():
         if way and SANITIZED.exists():
             osmia.program = SANITIZED
         setup = f"{ON_CLUSTER} USE {name}; {way} SET hive.hbase.snapshot.name={name};"
-        for query, rows, right in zip(queries, answers(osmia, queries, setup), expected, strict=True):
+        for query, rows, right in zip(
+            queries, answers(osmia, queries, setup), expected, strict=True
+        ):
             assert rows == right, f"{setup} {query}"
 
 
@@ -110,12 +140,16 @@ def test_a_snapshot_takes_no_scan_and_applies_to_its_own_table(osmia, pair):
     osmia.rows(pair)
     named = "SET hive.hbase.snapshot.name=test_frozen;"
     with Proxy() as proxy:
-        rows = osmia.rows(f"{proxy.setup} {named} SELECT * FROM frozen; SELECT count(*) FROM frozen")
+        rows = osmia.rows(
+            f"{proxy.setup} {named} SELECT * FROM frozen; SELECT count(*) FROM frozen"
+        )
     assert rows == ["a\t1", "b\t2", "2"]
     assert not {"Scan", "Multi"} & set(proxy.calls)
     assert osmia.rows(f"{named} SELECT k FROM other") == ["live"]
     assert "shows its past" in osmia.error(f"{named} DELETE FROM frozen")
-    assert 'no snapshot "nope"' in osmia.error("SET hive.hbase.snapshot.name=nope; SELECT * FROM frozen")
+    assert 'no snapshot "nope"' in osmia.error(
+        "SET hive.hbase.snapshot.name=nope; SELECT * FROM frozen"
+    )
     mob = table("t", "k string, v string", ":key,big:v", "test_frozen")
     assert "uses MOB" in osmia.error(f"{mob} {named} SELECT * FROM t")
 
@@ -141,7 +175,14 @@ def test_version_2_and_damaged_files(osmia):
     [(name, data)] = osmia.files("old").items()
     old = data[: -4096 + 208] + struct.pack(">I", 3 << 24 | 2)
     osmia.write(f"old/{name}", old)
-    assert len(hbase(f"load test_old {osmia.folder}/old", "snapshot test_old test_old", "scan test_old")) == 2
+    assert (
+        len(
+            hbase(
+                f"load test_old {osmia.folder}/old", "snapshot test_old test_old", "scan test_old"
+            )
+        )
+        == 2
+    )
 
     # With a copy of the root folder, no server is needed.
     root = root_folder()

@@ -11,7 +11,7 @@ enum {
     PROCEDURE_IS_RUNNING = 1,
     FIRST_POLL_MS = 10,
     LONGEST_POLL_MS = 50,
-    SNAPSHOT_LIFE_DAYS = 7, // in case nobody is left to delete it
+    SNAPSHOT_LIFE_DAYS = 7,                // in case nobody is left to delete it
     LONGEST_PROCEDURE_MS = 10 * 60 * 1000, // as in HBase's own client
 };
 
@@ -32,8 +32,6 @@ static const Region *call_master(HBaseClient *client, const char *method, const 
     *answer = reply.message;
     return master;
 }
-
-
 
 // With it, the master knows a request that is sent again.
 static void put_nonce(Buffer *message, int group_field, int field) {
@@ -91,13 +89,11 @@ bool hbase_describe_table(HBaseClient *client, Arena *arena, TableSchema *schema
     return true;
 }
 
-static bool run_procedure(HBaseClient *client, const char *method, Buffer *message, Arena *arena,
-                          Failure *failure) {
+static bool await_procedure(HBaseClient *client, const char *method, uint64_t id, Arena *arena,
+                            Failure *failure) {
+    Buffer *message = buffer_create(arena);
+    protobuf_put_number(message, PROCEDURE_ID, id);
     Bytes answer;
-    if (!call_master(client, method, message, arena, &answer, failure))
-        return false;
-    message->length = 0;
-    protobuf_put_number(message, PROCEDURE_ID, protobuf_number(answer, PROCEDURE_ID, 0));
     Retry polling = retry_start(client->context, FIRST_POLL_MS, LONGEST_POLL_MS);
     const Region *master;
     do {
@@ -115,6 +111,14 @@ static bool run_procedure(HBaseClient *client, const char *method, Buffer *messa
            failure_of_exception(failure, &master->server->address,
                                 protobuf_bytes(exception, EXCEPTION_CLASS),
                                 protobuf_bytes(exception, EXCEPTION_TRACE), true);
+}
+
+static bool run_procedure(HBaseClient *client, const char *method, const Buffer *message,
+                          Arena *arena, Failure *failure) {
+    Bytes answer;
+    return call_master(client, method, message, arena, &answer, failure) &&
+           await_procedure(client, method, protobuf_number(answer, PROCEDURE_ID, 0), arena,
+                           failure);
 }
 
 bool hbase_create_table(HBaseClient *client, const TableSchema *schema, BytesList split_keys,
@@ -157,7 +161,8 @@ static Buffer *snapshot_request(const HBaseClient *client, const char *name, Are
     size_t snapshot = protobuf_open(message, SNAPSHOT_REQUEST_SNAPSHOT);
     protobuf_put_text(message, SNAPSHOT_NAME, name);
     protobuf_put_text(message, SNAPSHOT_TABLE, client->table);
-    protobuf_put_number(message, SNAPSHOT_LIFE_SECONDS, (uint64_t)SNAPSHOT_LIFE_DAYS * 24 * 60 * 60);
+    protobuf_put_number(message, SNAPSHOT_LIFE_SECONDS,
+                        (uint64_t)SNAPSHOT_LIFE_DAYS * 24 * 60 * 60);
     protobuf_close(message, snapshot);
     return message;
 }
@@ -169,6 +174,10 @@ bool hbase_take_snapshot(HBaseClient *client, const char *name, Arena *arena, Er
     Bytes answer;
     if (!call_master(client, "Snapshot", message, arena, &answer, &failure))
         return false;
+    // Before HBase 2.6, a snapshot is not a procedure.
+    uint64_t id = protobuf_number(answer, SNAPSHOT_RESPONSE_PROCEDURE, 0);
+    if (id)
+        return await_procedure(client, "a snapshot", id, arena, &failure);
     message = snapshot_request(client, name, arena);
     Retry polling = retry_start(client->context, FIRST_POLL_MS, LONGEST_POLL_MS);
     do {
@@ -182,8 +191,8 @@ bool hbase_take_snapshot(HBaseClient *client, const char *name, Arena *arena, Er
 
 bool hbase_delete_snapshot(HBaseClient *client, const char *name, Error *error) {
     Arena *arena = arena_create();
-    bool is_deleted = call_master(client, "DeleteSnapshot", snapshot_request(client, name, arena), arena,
-                                  &(Bytes){0}, &(Failure){.error = error});
+    bool is_deleted = call_master(client, "DeleteSnapshot", snapshot_request(client, name, arena),
+                                  arena, &(Bytes){0}, &(Failure){.error = error});
     arena_destroy(arena);
     return is_deleted;
 }

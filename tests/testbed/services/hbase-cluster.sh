@@ -6,7 +6,8 @@ LIB=$TESTBED_HOME/lib/hbase
 PORT_SHIFT=1
 SITE=(hbase.client.scanner.timeout.period=1000 hbase.server.thread.wakefrequency=200
   hbase.quota.enabled=true hbase.quota.refresh.period=1000 hbase.lease.recovery.first.timeout=200
-  hbase.lease.recovery.pause=200 hbase.split.wal.zk.coordinated=false dfs.replication=1)
+  hbase.lease.recovery.pause=200 hbase.split.wal.zk.coordinated=false dfs.replication=1
+  hbase.client.meta.scanner.timeout.period=60000)
 
 start_second_server() {
   spawn_hbase regionserver.HRegionServer -XX:TieredStopAtLevel=1 -Xbootclasspath/a:"$RUN/second"
