@@ -192,10 +192,14 @@ bool block_decompress(Compressor *compressor, Bytes input, char *output, size_t 
     return true;
 }
 
+bool block_may_hold(const Compressor *compressor, Bytes input, size_t size) {
+    return size <= BLOCK_MAX_BYTES && size <= input.length * compressor->method->greatest_ratio;
+}
+
 bool block_decompress_exactly(Compressor *compressor, Bytes input, size_t size, Buffer *output,
                               Error *error) {
     size_t length;
-    if (size > BLOCK_MAX_BYTES || size > input.length * compressor->method->greatest_ratio)
+    if (!block_may_hold(compressor, input, size))
         return refuse(compressor, error);
     if (!block_decompress(compressor, input, buffer_reserve(output, size), size, &length, error))
         return false;

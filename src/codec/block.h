@@ -30,6 +30,8 @@ void block_compress(Compressor *compressor, Bytes input, Buffer *output);
 // Fails if the block is corrupt, or holds more than `capacity` bytes.
 MUST_CHECK bool block_decompress(Compressor *compressor, Bytes input, char *output, size_t capacity,
                                  size_t *length, Error *error);
+// Whether a block is long enough to hold so much, which a caller asks before it makes room.
+bool block_may_hold(const Compressor *compressor, Bytes input, size_t size);
 // Appends the contents of a block that claims to hold `size` bytes, and fails unless it does.
 MUST_CHECK bool block_decompress_exactly(Compressor *compressor, Bytes input, size_t size,
                                          Buffer *output, Error *error);

@@ -148,6 +148,7 @@ static bool start_split(void *opaque, const FileSplit *split, Arena *arena, Erro
     if (!input)
         return false;
     file_window_attach(&reader->window, input, split->file.size);
+    fs_expect_end(input, split->end);
     reader->end = split->end;
     reader->block_rows = 0;
     if (!read_header(reader, &properties, arena, error) ||

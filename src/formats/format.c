@@ -58,7 +58,7 @@ const Format *format_find(const Context *context, const char *name, Error *error
 
 bool format_check_block(size_t size, Error *error) {
     // Room is left for what compression and headers may add.
-    return size <= BLOCK_MAX_BYTES / 4 * 3 ||
+    return size <= (size_t)BLOCK_MAX_BYTES / 4 * 3 ||
            error_set(error, "a batch of rows is larger than the limit of %d MiB",
                      (BLOCK_MAX_BYTES / 4 * 3) >> 20);
 }

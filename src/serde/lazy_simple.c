@@ -285,14 +285,18 @@ static bool write_records(void *opaque, const Batch *batch, Selection rows, Reco
                         {.codec = codec,
                          .buffer = sink.buffer,
                          .enders = {['\n'] = writes_lines, ['\r'] = writes_lines}},
-                        .is_hasty = writes_lines && !codec->has_escape};
+                        .is_hasty =
+                            !codec->has_escape && (writes_lines || !sink.terminator.length)};
     writer.encoder.enders[(uint8_t)codec->separators[0]]++;
     size_t start = sink.buffer->length;
     if (!write_rows(&writer, rows, sink, error))
         return false;
     Bytes text = bytes_after(buffer_bytes(sink.buffer), start);
-    if (!writer.is_hasty || codec->kernels->count_bytes(text, codec->separators[0], '\n', '\r') ==
-                                rows.count * serde->schema->columns.count)
+    char separator = codec->separators[0];
+    if (!writer.is_hasty ||
+        codec->kernels->count_bytes(text, separator, (char)(writes_lines ? '\n' : separator),
+                                    (char)(writes_lines ? '\r' : separator)) ==
+            rows.count * (serde->schema->columns.count - !writes_lines))
         return true;
     sink.buffer->length = start;
     writer.is_hasty = false;

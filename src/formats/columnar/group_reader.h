@@ -60,13 +60,13 @@ void group_reader_init(GroupReader *reader, const GroupMethods *methods, const R
                        const ReadRequest *request, Arena *arena);
 bool group_reader_wants(const GroupReader *reader, size_t column);
 // These fill the slots of a FormatReader.
-bool group_reader_start_split(void *reader, const FileSplit *split, Arena *arena, Error *error);
-bool group_reader_next_batch(void *reader, size_t *row_count, Error *error);
-const Column *group_reader_read_column(void *reader, size_t column, Selection rows, Arena *arena,
+bool group_reader_start_split(void *opaque, const FileSplit *split, Arena *arena, Error *error);
+bool group_reader_next_batch(void *opaque, size_t *row_count, Error *error);
+const Column *group_reader_read_column(void *opaque, size_t column, Selection rows, Arena *arena,
                                        Error *error);
-uint64_t group_reader_row_offset(const void *reader, size_t row);
+uint64_t group_reader_row_offset(const void *opaque, size_t row);
 // From the footer, through a reader that was opened for no columns, or NULL.
-uint64_t group_reader_count_rows(void *reader, const FileEntry *file, Arena *arena);
+uint64_t group_reader_count_rows(void *opaque, const FileEntry *file, Arena *arena);
 
 // False. `stored` says what the file has: "a list".
 bool refuse_stored_type(const char *stored, const Type *wanted, Error *error);

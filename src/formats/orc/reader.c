@@ -61,7 +61,9 @@ static const Type *stored_flat_type(Bytes message, TypeKind kind, const Type *wa
                : type_decimal(arena, DECIMAL_MAX_PRECISION, DECIMAL_MAX_NARROW_PRECISION);
 }
 
-static size_t find_name(BytesList names, const char *name) {
+static size_t find_name(BytesList names, const char *name, size_t likely) {
+    if (likely < names.count && bytes_equal_ignoring_case(names.items[likely], name))
+        return likely;
     size_t place = 0;
     while (place < names.count && !bytes_equal_ignoring_case(names.items[place], name))
         place++;
@@ -97,7 +99,7 @@ static bool match_children(OrcReader *reader, OrcColumn *column, bool by_positio
     for (size_t i = 0; i < column->child_count; i++) {
         const Field *field = &fields.items[first + i];
         size_t place =
-            type->kind == TYPE_STRUCT && !by_position ? find_name(names, field->name) : i;
+            type->kind == TYPE_STRUCT && !by_position ? find_name(names, field->name, i) : i;
         if (place >= ids.count)
             continue;
         column->children[i] =
@@ -141,7 +143,8 @@ static OrcColumn *match_column(OrcReader *reader, size_t id, const Type *type, b
 static bool goes_by_position(const RowSchema *schema, BytesList names) {
     bool has_all = true;
     FOR_EACH (field, schema->columns)
-        has_all = has_all && find_name(names, field->name) < names.count;
+        has_all = has_all && find_name(names, field->name,
+                                       (size_t)(field - schema->columns.items)) < names.count;
     return lacks_names(names) || schema_flag(schema, "orc.force.positional.evolution", !has_all);
 }
 
@@ -153,8 +156,8 @@ static bool match_columns(OrcReader *reader, Error *error) {
     if (proto_integer(reader->types.items[0], ORC_TYPE_KIND) != ORC_STRUCT ||
         ids.count != names.count)
         return error_set(error, "its rows are not structs of columns");
-    if (names.count == 6 && find_name(names, "originalTransaction") == 1 &&
-        find_name(names, "row") == 5 && !fields_find(&schema->columns, "row", &(size_t){0})) {
+    if (names.count == 6 && find_name(names, "originalTransaction", 1) == 1 &&
+        find_name(names, "row", 5) == 5 && !fields_find(&schema->columns, "row", &(size_t){0})) {
         error_set(error, "it belongs to a transactional table, whose files are not supported");
         return error_hint(error, "in Hive, copy the rows to an external table.");
     }
@@ -164,7 +167,7 @@ static bool match_columns(OrcReader *reader, Error *error) {
     reader->parts = (__typeof__(reader->parts)){0};
     FOR_EACH (column, reader->base.request->columns) {
         const Field *field = &schema->columns.items[*column];
-        size_t place = by_position ? *column : find_name(names, field->name);
+        size_t place = by_position ? *column : find_name(names, field->name, *column);
         if (place >= ids.count)
             continue;
         reader->columns[*column] =

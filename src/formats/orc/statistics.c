@@ -56,7 +56,8 @@ static bool read_extreme(Bytes range, OrcTrust trust, Column *extremes, size_t r
         return column_integer(extremes, row) == integer &&
                (number != STATISTICS_DATE || integer >= FIRST_GREGORIAN_DAY);
     case STATISTICS_TIMESTAMP: // rounded, and a second off near 1970
-        integer = integer * NANOSECONDS_PER_MILLISECOND + (row ? 2 : -2) * NANOSECONDS_PER_SECOND;
+        integer =
+            integer * NANOSECONDS_PER_MILLISECOND + (Int128)(row ? 2 : -2) * NANOSECONDS_PER_SECOND;
         column_set_integer(extremes, row, integer);
         return integer >= (Int128)FIRST_GREGORIAN_DAY * NANOSECONDS_PER_DAY;
     case STATISTICS_DOUBLE:

@@ -111,7 +111,10 @@ static void apply_patches(WireReader *wire, size_t head, size_t width, uint64_t 
     size_t patch_width = orc_bit_widths[head >> 8 & 31];
     size_t entry_width = patch_width + (head >> 5 & 7) + 1;
     size_t count = head & 31;
-    wire->failed |= entry_width > 64 || width == 64;
+    if (patch_width >= 64 || entry_width > 64 || width >= 64) {
+        wire->failed = true;
+        return;
+    }
     unpack(wire, orc_bit_widths[orc_width_code(entry_width)], patches, count);
     for (size_t i = 0, place = 0; i < count && !wire->failed; i++) {
         place += patches[i] >> patch_width;

@@ -18,19 +18,34 @@ static bool refuse_page(Error *error) {
                      "a page is truncated or corrupt, or has an encoding that is not supported");
 }
 
-// Gives padded bytes.
-static bool decompress(const ParquetLeaf *leaf, Bytes stored, size_t size, Buffer *plain,
+// With padding after it.
+static void *make_room(const ParquetLeaf *leaf, Room *room, size_t size) {
+    if (size + RECORDS_PADDING > room->size) {
+        room->size = max_size(size + RECORDS_PADDING, 2 * room->size);
+        room->memory = arena_allocate(leaf->group_arena, room->size);
+    }
+    return room->memory;
+}
+
+static bool decompress(const ParquetLeaf *leaf, Bytes stored, size_t size, Room *room,
                        WireReader *contents, Error *error) {
     *contents = (WireReader){.bytes = stored};
     if (!leaf->compressor || !size)
         return true;
-    padded_clear(plain);
-    if (leaf->framing.codec
-            ? !coder_decompress(leaf->framing, stored, plain, error)
-            : !block_decompress_exactly(leaf->compressor, stored, size, plain, error))
+    if (!block_may_hold(leaf->compressor, stored, size))
+        return refuse_page(error);
+    char *plain = make_room(leaf, room, size);
+    contents->bytes.data = plain;
+    if (!leaf->framing.codec)
+        return block_decompress(leaf->compressor, stored, plain, size, &contents->bytes.length,
+                                error) &&
+               (contents->bytes.length == size || refuse_page(error));
+    leaf->unframed->length = 0;
+    if (!coder_decompress(leaf->framing, stored, leaf->unframed, error))
         return false;
-    contents->bytes = padded_bytes(plain);
-    return true;
+    contents->bytes.length = min_size(size, leaf->unframed->length);
+    memcpy(plain, leaf->unframed->data, contents->bytes.length);
+    return leaf->unframed->length == size || refuse_page(error);
 }
 
 static const Column *interpret(const ParquetLeaf *leaf, const char *values, size_t count,
@@ -50,8 +65,7 @@ static bool read_dictionary(ParquetLeaf *leaf, const Page *page, Error *error) {
     WireReader contents;
     if (leaf->dictionary)
         return refuse_page(error);
-    if (!decompress(leaf, page->stored, page->size, buffer_create(leaf->group_arena), &contents,
-                    error))
+    if (!decompress(leaf, page->stored, page->size, &(Room){0}, &contents, error))
         return false;
     leaf->dictionary = read_values(leaf, &contents, page->count, leaf->group_arena);
     return leaf->dictionary || refuse_page(error);
@@ -129,7 +143,7 @@ static bool start_values(ParquetLeaf *leaf, WireReader *contents, int64_t encodi
     const ParquetMeaning *meaning = &leaf->meaning;
     Arena *arena = leaf->page_arena;
     if (count && (encoding == PARQUET_PLAIN_DICTIONARY || encoding == PARQUET_RUN_DICTIONARY)) {
-        uint32_t *indexes = parquet_allocate_runs(arena, count);
+        uint32_t *indexes = make_room(leaf, &leaf->indexes, count * sizeof *indexes);
         uint32_t greatest =
             parquet_read_runs(contents, wire_read_big_endian(contents, 1), indexes, count);
         page->values = leaf->dictionary && greatest < leaf->dictionary->count
@@ -165,7 +179,7 @@ static bool decode_page(ParquetLeaf *leaf, const Page *page, Error *error) {
     bool is_second = page->kind == PAGE_OF_DATA_V2;
     WireReader contents = {.bytes = page->stored};
     LeafRun run = {.count = page->count};
-    if (!is_second && !decompress(leaf, page->stored, page->size, leaf->plain, &contents, error))
+    if (!is_second && !decompress(leaf, page->stored, page->size, &leaf->plain, &contents, error))
         return false;
     size_t size = size_of_levels(page, &contents, leaf->top_repetition, true);
     run.repetitions =
@@ -177,7 +191,7 @@ static bool decode_page(ParquetLeaf *leaf, const Page *page, Error *error) {
         return refuse_page(error);
     if (is_second && thrift_integer(page->head, HEAD_V2_IS_COMPRESSED, true) &&
         !decompress(leaf, bytes_after(page->stored, contents.offset), page->size - contents.offset,
-                    leaf->plain, &contents, error))
+                    &leaf->plain, &contents, error))
         return false;
     if (!start_values(leaf, &contents,
                       thrift_integer(page->head, is_second ? HEAD_V2_ENCODING : HEAD_ENCODING, -1),

@@ -14,6 +14,13 @@ typedef struct LeafRun {
     const Column *values;        // of the table's type; perhaps a dictionary
 } LeafRun;
 
+// Memory that one page after another uses. It comes from the group's arena, whose large blocks
+// cost far fewer page faults than a buffer for each column would.
+typedef struct Room {
+    char *memory;
+    size_t size;
+} Room;
+
 typedef struct ParquetLeaf {
     size_t ordinal; // of its chunk in each group
     ParquetMeaning meaning;
@@ -22,7 +29,7 @@ typedef struct ParquetLeaf {
     uint32_t top_definition;
     uint32_t top_repetition;
     Arena *page_arena;
-    Buffer *plain;
+    Buffer *unframed; // a page that was in Hadoop's framing
 
     // The chunk.
     WireReader pages;
@@ -31,6 +38,8 @@ typedef struct ParquetLeaf {
     Coder framing;
     Arena *group_arena;
     const Column *dictionary;
+    Room plain;
+    Room indexes;
 
     // The page has no `values` unless they are from the dictionary. Others stay in `encoded` until
     // a batch takes them, which keeps the work in the cache.

@@ -52,7 +52,9 @@ const ParquetElement *parquet_read_schema(const ThriftValue *elements, size_t *l
 
 const ParquetElement *parquet_find_child(const ParquetMatcher *matcher, const ParquetElement *group,
                                          const Field *field, size_t place) {
-    if (matcher->by_position)
+    if (matcher->by_position ||
+        (place < group->children.count &&
+         bytes_equal_ignoring_case(group->children.items[place]->name, field->name)))
         return place < group->children.count ? group->children.items[place] : NULL;
     FOR_EACH (child, group->children) {
         if (bytes_equal_ignoring_case((*child)->name, field->name))
@@ -68,7 +70,7 @@ static ParquetLeaf *add_leaf(ParquetMatcher *matcher, const ParquetElement *elem
     ParquetLeaf *leaf =
         ARENA_MAKE(arena, ParquetLeaf, .ordinal = element->ordinal, .zone = matcher->time->zone,
                    .top_definition = element->definition, .top_repetition = element->repetition,
-                   .page_arena = arena_create_child(arena), .plain = buffer_create(arena));
+                   .page_arena = arena_create_child(arena), .unframed = buffer_create(arena));
     if (!parquet_find_meaning(element->fields, type ? type : type_of(TYPE_BIGINT), matcher->time,
                               &leaf->meaning, arena, matcher->error))
         return NULL;

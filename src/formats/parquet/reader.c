@@ -216,6 +216,7 @@ static bool start_chunk(ParquetReader *reader, ParquetLeaf *leaf, FileRangeList 
     leaf->entries_left = (uint64_t)thrift_integer(details, DETAILS_VALUE_COUNT, 0) & INT64_MAX;
     leaf->group_arena = arena;
     leaf->dictionary = NULL;
+    leaf->plain = leaf->indexes = (Room){0};
     leaf->page.count = leaf->entries_used = 0;
     LIST_PUSH(arena, *ranges,
               {chunk_start(details), (uint64_t)thrift_integer(details, DETAILS_STORED_SIZE, 0),

@@ -95,7 +95,7 @@ static const Column *pass_nulls(Arena *arena, const Column *column, Entries *ent
     if (entries->definitions || present.count < column->count) {
         uint32_t *definitions = arena_allocate(arena, entries->count * sizeof *definitions);
         for (size_t entry = 0, row = 0; entry < entries->count; entry++)
-            definitions[entry] = is_under_way(entries, entry)
+            definitions[entry] = !entries->definitions || is_under_way(entries, entry)
                                      ? entries->top_definition + !column_is_null(column, row++)
                                      : entries->definitions[entry];
         entries->definitions = definitions;

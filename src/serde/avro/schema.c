@@ -229,8 +229,9 @@ static Bytes without_comments(Bytes text, Arena *arena) {
     char *copy = arena_copy_text(arena, text);
     for (char *next = copy; *next; next++) {
         if (*next == '"') {
-            while (next[1] && *++next != '"')
-                next += *next == '\\' && next[1];
+            for (next++; *next != '"' && *next && next[1]; next++)
+                next += *next == '\\' && next[2];
+            next -= !*next;
         } else if (*next == '/' && (next[1] == '/' || next[1] == '*')) {
             const char *closer = next[1] == '/' ? "\n" : "*/";
             char *end = strstr(next + 2, closer);
