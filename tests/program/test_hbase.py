@@ -277,10 +277,14 @@ def test_an_update_keeps_the_rest_of_a_packed_cell(osmia):
 def test_avro_cells(osmia):
     inner = {"type": "long", "logicalType": "timestamp-millis"}
     record = {"type": "record", "name": "a", "fields": [{"name": "ts", "type": inner}]}
-    schema = json.dumps({"type": "record", "name": "cell", "fields": [{"name": "a", "type": record}]})
+    schema = json.dumps(
+        {"type": "record", "name": "cell", "fields": [{"name": "a", "type": record}]}
+    )
     header = b"Obj\1\2\x16avro.schema" + varint(2 * len(schema)) + schema.encode() + b"\0"
     in_a_file = header + b"s" * 16 + b"\2\2\0" + b"s" * 16
-    hbase(f"put test_scratch bare cf:avro {word(varint(2000))}", "put test_scratch cut cf:avro \\x80")
+    hbase(
+        f"put test_scratch bare cf:avro {word(varint(2000))}", "put test_scratch cut cf:avro \\x80"
+    )
     hbase(f"put test_scratch file cf:avro {word(in_a_file)}")
     properties = {"cf.avro.serialization.type": "avro", "cf.avro.avro.schema.literal": schema}
     script = scratch("k string, v struct<a:struct<ts:timestamp>>", ":key,cf:avro", properties)
@@ -298,6 +302,19 @@ def test_a_table_that_reads_itself_sees_no_new_row(osmia):
     script += f"INSERT INTO t SELECT n + 100, 1 FROM {numbers(5000)};"
     script += "INSERT INTO t SELECT k + 5000, v + 1 FROM t; SELECT count(*), max(v) FROM t"
     assert osmia.rows(script) == ["10000\t2"]
+
+
+def test_a_long_scan_stays_right_where_its_rows_change_shape(osmia):
+    """It goes on with whole families, or with one short cell, after what its first rows showed."""
+    hbase("drop test_long", "create test_long cf")
+    script = table("t", "k int, a int, b int", ":key#b,cf:a,cf:b", "test_long")
+    script += f"SET hive.hbase.bulk=true; INSERT INTO t SELECT n, if(n < 99990, 1, NULL), 1 FROM {numbers(100000)}"
+    osmia.rows(script)
+    hbase("put test_long \\x01\\x00\\x00\\x00 cf:unmapped 1")
+    assert osmia.rows("SELECT count(*) FROM t; SELECT count(*), sum(a), sum(b) FROM t") == [
+        "100000",
+        "100000\t99990\t100000",
+    ]
 
 
 def test_create_takes_splits_and_family_options(osmia):

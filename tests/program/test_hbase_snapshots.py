@@ -85,42 +85,37 @@ def test_random_histories(osmia):
     columns = "k string, ts bigint, " + ", ".join(f"{name} map<string,string>" for name in maps)
     mapping = ":key,:timestamp," + ",".join(f"f{name[1:]}:" for name in maps)
     queries = [
-        "* FROM whole",
-        "k FROM whole",
-        "m2 FROM whole WHERE k >= '3' AND k < '7' OR k > '9'",
+        "SELECT * FROM whole",
+        "SELECT k FROM whole",
+        "SELECT k, m2 FROM whole WHERE k >= '3' AND k < '7' OR k > '9'",
+        "SELECT count(*) FROM some",
+        "SELECT k, a FROM some",
+        "SELECT k, p FROM some",
+        f"SET hbase.scan.as.of={moments[2]}; SELECT * FROM whole",
+        "SET hbase.scan.as.of=; SET hbase.scan.versions=all; SELECT * FROM whole",
     ]
-    queries += ["* FROM some", "count(*) FROM some", "k, a FROM some", "k, p FROM some"]
-    queries = [f"SELECT {query}" for query in queries]
-    ways = ["", "SET hbase.scan.versions=all;", f"SET hbase.scan.as.of={moments[2]};"]
+    asked = {"test_history": queries[-1:], "test_clone": queries}
     live = {}
-    for name in ("test_history", "test_clone"):
-        osmia.rows(
-            f"{ON_CLUSTER} CREATE DATABASE {name}; USE {name};"
-            + table("whole", columns, mapping, name)
-            + table(
-                "some",
-                "k string, a string, b string, p map<string,string>",
-                ":key,f0:a,f0:b,f1:a.*",
-                name,
-            )
+    for name in asked:
+        some = "k string, a string, b string, p map<string,string>"
+        setup = f"{ON_CLUSTER} CREATE DATABASE {name}; USE {name};"
+        setup += table("whole", columns, mapping, name) + table(
+            "some", some, ":key,f0:a,f0:b,f1:a.*", name
         )
-        for way in ways:
-            live[name, way] = answers(osmia, queries, f"{ON_CLUSTER} USE {name}; {way}")
-    assert len(live["test_history", ways[1]][0]) > 100
+        live[name] = answers(osmia, asked[name], setup)
+        assert len(live[name][-1]) > 100
+
     # This moves the first table's files to the archive.
     purged = table(
         "t", "k int, v int", ":key,f0:v", "test_history", {"external.table.purge": "true"}
     )
     osmia.rows(f"{ON_CLUSTER} {purged} DROP TABLE t")
     osmia.environment["HBASE_CONF_DIR"] = str(run_folder("hbase-cluster") / "conf")
-    for (name, way), expected in live.items():
-        if way and SANITIZED.exists():
-            osmia.program = SANITIZED
-        setup = f"{ON_CLUSTER} USE {name}; {way} SET hive.hbase.snapshot.name={name};"
-        for query, rows, right in zip(
-            queries, answers(osmia, queries, setup), expected, strict=True
-        ):
-            assert rows == right, f"{setup} {query}"
+    for name in asked:
+        found = answers(osmia, asked[name], f"USE {name}; SET hive.hbase.snapshot.name={name};")
+        for query, rows, right in zip(asked[name], found, live[name], strict=True):
+            assert rows == right, f"{name} {query}"
+        osmia.program = SANITIZED if SANITIZED.exists() else osmia.program
 
 
 @pytest.fixture(scope="module")

@@ -138,8 +138,16 @@ Bytes filter_first_cell(Arena *arena) {
     return finish(start(arena, "FirstKeyOnlyFilter"));
 }
 
-Bytes filter_without_values(Arena *arena) {
+static Bytes key_only(Arena *arena, bool gives_lengths) {
     Draft filter = start(arena, "KeyOnlyFilter");
-    protobuf_put_number(filter.buffer, KEY_ONLY_FILTER_GIVES_LENGTH, false);
+    protobuf_put_number(filter.buffer, KEY_ONLY_FILTER_GIVES_LENGTH, gives_lengths);
     return finish(filter);
+}
+
+Bytes filter_without_values(Arena *arena) {
+    return key_only(arena, false);
+}
+
+Bytes filter_value_lengths(Arena *arena) {
+    return key_only(arena, true);
 }

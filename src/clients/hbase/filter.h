@@ -37,3 +37,5 @@ Bytes filter_qualifier(Arena *arena, Bytes qualifier);
 Bytes filter_qualifier_prefix(Arena *arena, Bytes prefix);
 Bytes filter_first_cell(Arena *arena);
 Bytes filter_without_values(Arena *arena);
+// Each value is replaced by its length, in four bytes.
+Bytes filter_value_lengths(Arena *arena);

@@ -149,8 +149,9 @@ static bool ask(HBaseScanner *scanner, Failure *failure) {
     return send_request(scanner, failure);
 }
 
-static bool receive(HBaseScanner *scanner, HBaseClient *client, Reply *reply, Failure *failure) {
-    bool is_answered = hbase_receive(client, &scanner->call, scanner->frame, reply, failure);
+static bool receive(HBaseScanner *scanner, HBaseClient *client, Buffer *frame, Reply *reply,
+                    Failure *failure) {
+    bool is_answered = hbase_receive(client, &scanner->call, frame, reply, failure);
     end_turn(scanner);
     if (!is_answered)
         return false;
@@ -172,19 +173,27 @@ void hbase_scanner_stop(HBaseScanner *scanner) {
     client.context = &context;
     client.config.call_timeout_ms = client.config.first_patience_ms = FAREWELL_MS;
     scanner->call.timeout_ms = FAREWELL_MS;
+    Buffer discarded = {0}; // the last page may still be in use
     Error error;
     Failure ignored = {.error = &error};
     Reply reply;
-    if ((!scanner->call.channel || receive(scanner, &client, &reply, &ignored)) &&
+    if ((!scanner->call.channel || receive(scanner, &client, &discarded, &reply, &ignored)) &&
         scanner->is_open) {
         scanner->message->length = 0;
         protobuf_put_number(scanner->message, SCAN_REQUEST_SCANNER, scanner->id);
         protobuf_put_number(scanner->message, SCAN_REQUEST_CLOSES, true);
         Request request = {.method = "Scan", .message = buffer_bytes(scanner->message)};
-        (void)!hbase_call(&client, scanner->region->server, request, scanner->frame, &reply,
-                          &ignored);
+        (void)!hbase_call(&client, scanner->region->server, request, &discarded, &reply, &ignored);
     }
+    buffer_free(&discarded);
     scanner->is_open = false;
+}
+
+void hbase_scanner_switch(HBaseScanner *scanner, const HBaseQuery *query,
+                          const HBaseQuery *fallback) {
+    hbase_scanner_stop(scanner);
+    scanner->request.query = query;
+    scanner->request.fallback = fallback;
 }
 
 static bool passed_over_rows(Reply reply) {
@@ -249,13 +258,11 @@ static void advance(HBaseScanner *scanner, BytesList rows) {
 static bool read_page(HBaseScanner *scanner, BytesList *rows, Failure *failure) {
     Reply reply;
     if ((!scanner->call.channel && !ask(scanner, failure)) ||
-        !receive(scanner, scanner->client, &reply, failure) ||
+        !receive(scanner, scanner->client, scanner->frame, &reply, failure) ||
         !hbase_account(scanner->client, scanner->frame->length, failure))
         return false;
     if (scanner->request.fallback && passed_over_rows(reply)) {
-        hbase_scanner_stop(scanner);
-        scanner->request.query = scanner->request.fallback;
-        scanner->request.fallback = NULL;
+        hbase_scanner_switch(scanner, scanner->request.fallback, NULL);
         return true;
     }
     // A scanner that the server has already closed gives an empty message.

@@ -24,4 +24,7 @@ HBaseScanner *hbase_scanner_create(HBaseClient *client, Arena *arena);
 void hbase_scanner_start(HBaseScanner *scanner, ScanRequest request);
 // Gives the cells of each of some rows, which last until the next call. No rows end the scan.
 MUST_CHECK bool hbase_scanner_next(HBaseScanner *scanner, BytesList *rows, Error *error);
+// Goes on from where it is with other queries, which give the same rows.
+void hbase_scanner_switch(HBaseScanner *scanner, const HBaseQuery *query,
+                          const HBaseQuery *fallback);
 void hbase_scanner_stop(HBaseScanner *scanner);

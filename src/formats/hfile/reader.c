@@ -8,6 +8,7 @@
 enum {
     FIRST_PROTOBUF_MINOR_VERSION = 2,
     MOST_INDEX_LEVELS = 16,
+    TAIL_BYTES = 128 << 10,
 };
 
 typedef struct IndexEntry {
@@ -25,6 +26,7 @@ typedef struct IndexLevel {
 typedef struct HFile {
     InputFile *input;
     uint64_t size;
+    Bytes tail; // which mostly has all that opening the file takes, so one read does
     BlockCoders coders;
     uint64_t last_block_offset;
     size_t level_count; // 0 if there are no cells
@@ -43,11 +45,22 @@ static bool read_more(const HFile *file, uint64_t offset, size_t length, Buffer 
                       Error *error) {
     if (length > BLOCK_MAX_BYTES)
         return refuse_corrupt("a block", offset, error);
-    if (!file_check_range(file->size, offset, length, error) ||
-        !fs_read(file->input, offset, buffer_reserve(buffer, length), length, error))
+    if (!file_check_range(file->size, offset, length, error))
         return false;
+    char *bytes = buffer_reserve(buffer, length);
+    uint64_t tail_offset = file->size - file->tail.length;
     buffer->length += length;
+    if (offset < tail_offset)
+        return fs_read(file->input, offset, bytes, length, error);
+    memcpy(bytes, file->tail.data + (offset - tail_offset), length);
     return true;
+}
+
+static bool read_tail(HFile *file, Arena *arena, Error *error) {
+    size_t length = min_size(file->size, TAIL_BYTES);
+    char *bytes = arena_allocate(arena, length);
+    file->tail = (Bytes){bytes, length};
+    return !length || fs_read(file->input, file->size - length, bytes, length, error);
 }
 
 // A block that is not data. Its contents are copied to the arena.
@@ -118,8 +131,9 @@ static Bytes find_info(Bytes info, const char *name) {
 
 static int64_t info_number(Bytes info, const char *name, int64_t fallback) {
     WireReader value = {.bytes = find_info(info, name)};
-    return value.bytes.length ? (int64_t)wire_read_big_endian(&value, min_size(value.bytes.length, 8))
-                              : fallback;
+    return value.bytes.length
+               ? (int64_t)wire_read_big_endian(&value, min_size(value.bytes.length, 8))
+               : fallback;
 }
 
 static bool read_info(HFileReader *reader, uint64_t offset, Arena *arena, Error *error) {
@@ -132,13 +146,16 @@ static bool read_info(HFileReader *reader, uint64_t offset, Arena *arena, Error 
         return refuse_corrupt("the file's information", offset, error);
     Bytes encoding = find_info(info, "DATA_BLOCK_ENCODING");
     Bytes index_encoding = find_info(info, "INDEX_BLOCK_ENCODING");
-    if (encoding.length && !block_encoding_find(arena_copy_text(arena, encoding), &(BlockEncoding){0}))
+    if (encoding.length &&
+        !block_encoding_find(arena_copy_text(arena, encoding), &(BlockEncoding){0}))
         return error_set(error, "the block encoding %.*s is not supported", BYTES_FORMAT(encoding));
     if (index_encoding.length && !bytes_equal(index_encoding, bytes_of("NONE")))
-        return error_set(error, "the index encoding %.*s is not supported", BYTES_FORMAT(index_encoding));
-    reader->extras = (CellExtras){.has_tags = find_info(info, "hfile.MAX_TAGS_LEN").data != NULL,
-                                  .has_compressed_tags = info_number(info, "hfile.TAGS_COMPRESSED", 0),
-                                  .has_sequences = info_number(info, "KEY_VALUE_VERSION", 0) == 1};
+        return error_set(error, "the index encoding %.*s is not supported",
+                         BYTES_FORMAT(index_encoding));
+    reader->extras =
+        (CellExtras){.has_tags = find_info(info, "hfile.MAX_TAGS_LEN").data != NULL,
+                     .has_compressed_tags = info_number(info, "hfile.TAGS_COMPRESSED", 0),
+                     .has_sequences = info_number(info, "KEY_VALUE_VERSION", 0) == 1};
     reader->last_sequence = info_number(info, "MAX_SEQ_ID_KEY", -1);
     reader->was_bulk_loaded = find_info(info, "BULKLOAD_TIMESTAMP").data != NULL;
     return true;
@@ -152,7 +169,8 @@ static bool read_trailer(const HFile *file, Buffer *tail, Bytes *message, Error 
         return false;
     size_t minor = (uint8_t)tail->data[length - 4];
     size_t major = cell_number_at(tail->data + length - 3, 3);
-    WireReader trailer = {buffer_bytes(tail), major == 2 ? length - VERSION_2_TRAILER_BYTES : 0, false};
+    WireReader trailer = {buffer_bytes(tail), major == 2 ? length - VERSION_2_TRAILER_BYTES : 0,
+                          false};
     if (!bytes_equal(wire_read_bytes(&trailer, MAGIC_BYTES), bytes_of(TRAILER_MAGIC)))
         return error_set(error, "it is not an HFile of version 2 or 3");
     if (major > 3 || (major == 2 && minor < FIRST_PROTOBUF_MINOR_VERSION))
@@ -165,7 +183,8 @@ static bool read_trailer(const HFile *file, Buffer *tail, Bytes *message, Error 
            error_set(error, "it is encrypted, and encryption is not supported");
 }
 
-HFileReader *hfile_open(const Context *context, const FileEntry *entry, Arena *arena, Error *error) {
+HFileReader *hfile_open(const Context *context, const FileEntry *entry, Arena *arena,
+                        Error *error) {
     HFile *file = ARENA_MAKE(arena, HFile, fs_open(context, entry, arena, error), entry->size,
                              .index_bytes = buffer_create(arena), .stored = buffer_create(arena),
                              .plain = buffer_create(arena), .decoded = buffer_create(arena));
@@ -173,9 +192,11 @@ HFileReader *hfile_open(const Context *context, const FileEntry *entry, Arena *a
     Bytes trailer;
     size_t uncompressed;
     hfile_compression_find("NONE", &uncompressed);
-    if (!file->input || !read_trailer(file, buffer_create(arena), &trailer, error) ||
-        !block_coders_open(&file->coders, protobuf_number(trailer, TRAILER_COMPRESSION, uncompressed),
-                           arena, error) ||
+    if (!file->input || !read_tail(file, arena, error) ||
+        !read_trailer(file, buffer_create(arena), &trailer, error) ||
+        !block_coders_open(&file->coders,
+                           protobuf_number(trailer, TRAILER_COMPRESSION, uncompressed), arena,
+                           error) ||
         !read_info(reader, protobuf_number(trailer, TRAILER_FILE_INFO_OFFSET, 0), arena, error))
         return NULL;
     if (!protobuf_number(trailer, TRAILER_CELL_COUNT, 0))
@@ -292,7 +313,8 @@ static bool sample_level(Sampling *sampling, size_t depth, Error *error) {
                 return false;
         } else if (entry->offset >= sampling->last_offset + sampling->spacing) {
             sampling->last_offset = entry->offset;
-            LIST_PUSH(sampling->arena, *sampling->rows, arena_copy_bytes(sampling->arena, entry->row));
+            LIST_PUSH(sampling->arena, *sampling->rows,
+                      arena_copy_bytes(sampling->arena, entry->row));
         }
     }
     return true;

@@ -3,6 +3,7 @@
 #include "clients/hbase/filter.h"
 #include "clients/hbase/getter.h"
 #include "clients/hbase/scanner.h"
+#include "storage/hbase/shortcut.h"
 
 enum {
     // Each get carries its own copy.
@@ -11,6 +12,8 @@ enum {
     PROBED_ROWS = 512,
     MOST_NEEDLESS_PROBES = 4,
     MOST_SKIP_RANGES = 20000,
+    ROWS_BEFORE_SHORTCUT = 20000,
+    SAMPLED_ROWS = 16,
 };
 
 typedef enum Way {
@@ -23,6 +26,7 @@ struct Fetch {
     const HBaseTable *table;
     const ReadPlan *plan;
     Needs needs;
+    Arena *arena;
     Arena *split_arena;
     Arena *step_arena;
     Split split; // its ranges are those that are left
@@ -36,11 +40,16 @@ struct Fetch {
     HBaseScanner *finder;
     HBaseGetter *getter;
     bool is_getting;
+    bool may_take_shortcut;      // in this split
+    size_t rows_before_shortcut; // 0 once it has been chosen
+    Shortcut shortcut;
 };
 
 Fetch *fetch_create(const HBaseTable *table, const ReadPlan *plan, Needs needs, Arena *arena) {
-    Fetch *fetch = ARENA_MAKE(arena, Fetch, table, plan, needs, arena_create_child(arena),
-                              .step_arena = arena_create_child(arena));
+    Fetch *fetch =
+        ARENA_MAKE(arena, Fetch, table, plan, needs, .split_arena = arena_create_child(arena),
+                   .step_arena = arena_create_child(arena), .arena = arena_create_child(arena),
+                   .rows_before_shortcut = ROWS_BEFORE_SHORTCUT);
     fetch->scanner = hbase_scanner_create(table->client, arena);
     fetch->finder = hbase_scanner_create(table->client, arena);
     fetch->getter = hbase_getter_create(table->client, &fetch->query, arena);
@@ -115,6 +124,36 @@ static void start_skipping(Fetch *fetch) {
         filter_both(arena, filter_first_cell(arena), filter_without_values(arena));
 }
 
+static void take_shortcut(Fetch *fetch) {
+    ShortcutKind kind = fetch->shortcut.kind;
+    if (fetch->may_take_shortcut && kind != SHORTCUT_NONE)
+        hbase_scanner_switch(fetch->scanner, &fetch->shortcut.query,
+                             kind == SHORTCUT_ONE_CELL ? &fetch->query : NULL);
+}
+
+// Once a scan has proved long, it looks at a few rows from its last one on.
+static bool look_for_shortcut(Fetch *fetch, BytesList rows, Error *error) {
+    if (!fetch->may_take_shortcut || !fetch->rows_before_shortcut)
+        return true;
+    fetch->rows_before_shortcut -= min_size(rows.count, fetch->rows_before_shortcut);
+    ShortcutKind kind =
+        fetch->rows_before_shortcut ? SHORTCUT_NONE : shortcut_to_try(fetch->table, fetch->needs);
+    if (kind == SHORTCUT_NONE)
+        return true;
+    fetch->finding_query = shortcut_sampling_query(fetch->split_arena, fetch->table);
+    KeyRange rest = {cells_row(LIST_LAST(rows)), LIST_LAST(fetch->split.ranges).stop};
+    hbase_scanner_start(fetch->finder, (ScanRequest){.query = &fetch->finding_query,
+                                                     .ranges = {&rest, 1, 0},
+                                                     .expected_rows = SAMPLED_ROWS});
+    BytesList sample;
+    bool is_sampled = hbase_scanner_next(fetch->finder, &sample, error);
+    if (is_sampled)
+        fetch->shortcut = shortcut_choose(fetch->arena, fetch->table, kind, sample);
+    hbase_scanner_start(fetch->finder, (ScanRequest){0});
+    take_shortcut(fetch);
+    return is_sampled;
+}
+
 void fetch_start(Fetch *fetch, const Split *split) {
     const ReadPlan *plan = fetch->plan;
     fetch_stop(fetch);
@@ -130,6 +169,10 @@ void fetch_start(Fetch *fetch, const Split *split) {
         start_skipping(fetch);
     else
         start_scanner(fetch, split->ranges);
+    fetch->may_take_shortcut = !fetch->is_getting && fetch->way == WAY_DONE &&
+                               !plan->filter.length && !split->filter.length &&
+                               !split->is_reversed && !fetch->table->version_count;
+    take_shortcut(fetch);
 }
 
 static bool has_all_cells(SlotList slots, Bytes row) {
@@ -240,7 +283,7 @@ bool fetch_next(Fetch *fetch, BytesList *rows, Error *error) {
                                 : hbase_scanner_next(fetch->scanner, rows, error)))
             return false;
         if (rows->count || fetch->way == WAY_DONE)
-            return true;
+            return look_for_shortcut(fetch, *rows, error);
         if (!(fetch->way == WAY_SKIPPING ? skip(fetch, error) : find_by_time(fetch, rows, error)))
             return false;
         if (rows->count)

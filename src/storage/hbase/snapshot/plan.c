@@ -1,6 +1,6 @@
 // Plans the scan of a snapshot.
-#include "clients/hbase/admin.h"
 #include "storage/hbase/plan.h"
+#include "clients/hbase/admin.h"
 #include "storage/hbase/snapshot/manifest.h"
 #include "storage/hbase/snapshot/scanner.h"
 
@@ -16,17 +16,21 @@ static bool check_families(const ScanPlanner *planner, const Snapshot *snapshot)
     static const struct {
         const char *attribute;
         const char *feature;
-    } refused[] = {{"IS_MOB", "MOB"}, {"ENCRYPTION", "encryption"}, {"NEW_VERSION_BEHAVIOR", "NEW_VERSION_BEHAVIOR"}};
+    } refused[] = {{"IS_MOB", "MOB"},
+                   {"ENCRYPTION", "encryption"},
+                   {"NEW_VERSION_BEHAVIOR", "NEW_VERSION_BEHAVIOR"}};
     TableSchema schema = schema_read(snapshot->schema, planner->arena);
     TextList names = mapping_families(planner->table->mapping, planner->arena);
     FOR_EACH (name, names) {
         const FamilySchema *family = schema_family(&schema, *name);
         if (!family)
-            return error_set(planner->error, "snapshot \"%s\" has no column family \"%s\"", snapshot->name, *name);
+            return error_set(planner->error, "snapshot \"%s\" has no column family \"%s\"",
+                             snapshot->name, *name);
         for (size_t i = 0; i < COUNT_OF(refused); i++) {
             const char *value = properties_get(&family->attributes, refused[i].attribute, "");
             if (*value && strcasecmp(value, "false") != 0)
-                return error_set(planner->error, "family \"%s\" uses %s, which cannot be read from a snapshot",
+                return error_set(planner->error,
+                                 "family \"%s\" uses %s, which cannot be read from a snapshot",
                                  *name, refused[i].feature);
         }
     }
@@ -46,22 +50,24 @@ static StoreFileList mapped_files(const ScanPlanner *planner, const SnapshotRegi
 }
 
 // By the index of its largest file.
-static bool find_cuts(const ScanPlanner *planner, const Snapshot *snapshot, StoreFileList files, BytesList *cuts) {
+static bool find_cuts(const ScanPlanner *planner, const Snapshot *snapshot, StoreFileList files,
+                      BytesList *cuts) {
+    const StoreFile *largest = files.items;
+    FOR_EACH (file, files)
+        largest = file->size > largest->size ? file : largest;
+    if (largest->size <= SPLIT_BYTES)
+        return true;
     Arena *arena = arena_create();
-    bool succeeded = true;
-    for (size_t i = 0; succeeded && i < files.count; i++) {
-        BytesList rows = {0};
-        HFileReader *reader = store_file_open(planner->scan->context, bytes_of(snapshot->root), files.items[i].path,
-                                              arena, planner->error);
-        succeeded = reader && hfile_sample_rows(reader, SPLIT_BYTES, planner->arena, &rows, planner->error);
-        *cuts = rows.count > cuts->count ? rows : *cuts;
-        arena_reset(arena);
-    }
+    HFileReader *reader = store_file_open(planner->scan->context, bytes_of(snapshot->root),
+                                          largest->path, arena, planner->error);
+    bool succeeded =
+        reader && hfile_sample_rows(reader, SPLIT_BYTES, planner->arena, cuts, planner->error);
     arena_destroy(arena);
     return succeeded;
 }
 
-static bool add_splits(ScanPlanner *planner, const Snapshot *snapshot, const SnapshotRegion *region) {
+static bool add_splits(ScanPlanner *planner, const Snapshot *snapshot,
+                       const SnapshotRegion *region) {
     Arena *arena = planner->arena;
     KeyRangeList ranges = key_ranges_within(arena, planner->cover.ranges, region->keys);
     StoreFileList files = mapped_files(planner, region);
