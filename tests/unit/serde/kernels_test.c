@@ -122,7 +122,7 @@ static void check_run(Arena *arena, uint64_t *seed, const Type *type) {
     }
     KernelList kernels = all_kernels(arena);
     FOR_EACH (each, kernels) {
-        LazyCodec codec = {.kernels = *each, .null_text = null_text};
+        LazyCodec codec = {.kernels = *each, .has_null_text = true, .null_text = null_text};
         Error error;
         const Column *column =
             lazy_decode_values(&codec, type, 1, values, count, arena, &(Unreadable){0}, &error);

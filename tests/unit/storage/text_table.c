@@ -80,7 +80,8 @@ const char *text_table_read(TextTable *text, size_t column_count) {
     Scan scan = {.context = text->context,
                  .arena = arena_create(),
                  .table = &text->table,
-                 .partitions = text->partitions};
+                 .partitions = text->partitions,
+                 .predicate = &(Predicate){.kind = PREDICATE_AND}};
     for (size_t i = 0; i < column_count; i++)
         LIST_PUSH(scan.arena, scan.columns, i);
     Buffer *rows = buffer_create(text->arena);
