@@ -98,7 +98,7 @@ def pair(*words):
 def run_around(osmia, statements, event):
     """Each statement's script stops after some rows, until the event has happened."""
     wait = 'system("mktemp paused/XXXX >/dev/null; until [ -e resumed ]; do sleep 0.05; done")'
-    osmia.write("pause.awk", f"{{ print }} NR == 10000 {{ {wait} }}")
+    osmia.write("pause.awk", f"{{ print }} NR == 2500 {{ {wait} }}")
     (osmia.folder / "paused").mkdir()
     processes = [osmia.start("-S", "-e", f"SET osmia.threads=1; {sql}") for sql in statements]
     try:
@@ -121,7 +121,7 @@ def test_passwords_tls_failover_and_restart(osmia):
         "ssl_ca_file": pair("certificate"),
         "ks_repfactor": 2,
         "consistency_level": "ALL",
-        "page_size": 500,
+        "page_size": 100,
     }
     for options, cause in (
         ({"host": "127.0.0.2", "port": 9142}, "asks for a user and a password"),
@@ -134,19 +134,19 @@ def test_passwords_tls_failover_and_restart(osmia):
     osmia.rows(f"""{cassandra_ddl("full_table", "k int, v string", stored, **secure)}
         {cassandra_ddl("any_node", "", stored, **{**secure, "consistency_level": "ONE"})}
         {cassandra_ddl("t", "k int, v string", new_name(), **secure)}
-        INSERT INTO full_table SELECT n, 'x' FROM {numbers(30000)}""")
+        INSERT INTO full_table SELECT n, 'x' FROM {numbers(6000)}""")
 
     def restart():
         pair("kill", "3")
         pair("start", "3")
 
     paused = (
-        "SELECT TRANSFORM (n, repeat('x', 60)) USING 'awk -f pause.awk' AS (k int, v string) FROM"
+        "SELECT TRANSFORM (n, repeat('x', 600)) USING 'awk -f pause.awk' AS (k int, v string) FROM"
     )
     scan = TOTALS.replace("FROM t", f"FROM ({paused} (SELECT k AS n FROM {{}}) keys) copied")
     statements = [
         scan.format("any_node"),
         scan.format("full_table"),
-        f"INSERT INTO t {paused} {numbers(30000)}; {TOTALS}",
+        f"INSERT INTO t {paused} {numbers(6000)}; {TOTALS}",
     ]
-    assert run_around(osmia, statements, restart) == [("30000\t30000\t449985000\n", "")] * 3
+    assert run_around(osmia, statements, restart) == [("6000\t6000\t17997000\n", "")] * 3

@@ -189,7 +189,8 @@ static void set_connection_options(Transfer *transfer, const HttpRequest *reques
         // CURLAUTH_ONLY waits for the challenge, so a server that makes none costs no ticket.
         SET(HTTPAUTH, CURLAUTH_NEGOTIATE | CURLAUTH_ONLY);
         SET(USERPWD, ":");
-        SET(COOKIEFILE, "");
+        // A comment turns cookies on. CURLOPT_COOKIEFILE would leak at each reset of the handle.
+        SET(COOKIELIST, "#");
     }
 }
 
