@@ -13,10 +13,12 @@ CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DDUCKDB_ROOT=$(DUCKDB_ROOT)
 	$(if $(shell command -v ccache),-DCMAKE_C_COMPILER_LAUNCHER=ccache)
 TEST_PYTHON = $(BUILD)/python-tests
 BENCH_PYTHON = $(BUILD)/python-bench
+SERVERS = hbase hdfs cassandra dynamodb $(if $(shell command -v micromamba),s3 hive hive3)
 WITH_HBASE = tests/testbed/testbed with hbase --
-PYTEST = env OSMIA=$(BUILD)/osmia OSMIA_SANITIZED=$(BUILD)/sanitize/osmia $(TEST_PYTHON)/bin/pytest -q
+PYTEST = env OSMIA=$(BUILD)/osmia OSMIA_SANITIZED=$(BUILD)/sanitize/osmia \
+	$(TEST_PYTHON)/bin/pytest -q --numprocesses 4 --dist loadfile --durations 15
 
-.PHONY: all sanitized packages install bundle package demo demo-hbase test check lint format docs bench clean
+.PHONY: all sanitized packages install bundle package demo demo-hbase test check lint format docs bench qtest clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -39,19 +41,20 @@ demo: all
 	cd examples/weblog && $(abspath $(BUILD))/osmia -S --warehouse $(abspath $(BUILD))/demo -f report.hql
 
 demo-hbase: all
-	@scripts/install-packages hbase
+	@scripts/install-packages servers
 	@rm -rf $(BUILD)/demo
 	cd examples/weblog && $(CURDIR)/$(WITH_HBASE) \
 		$(abspath $(BUILD))/osmia -S --warehouse $(abspath $(BUILD))/demo -f hbase.hql
 
-# Everything.
-test: all sanitized lint
-	@scripts/install-packages hbase
-	$(WITH_HBASE) ctest --test-dir $(BUILD)/sanitize --output-on-failure -j 2
-	$(WITH_HBASE) $(PYTEST)
+# Everything. The servers are fetched while the code is compiled.
+test:
+	@scripts/install-packages build lint servers test
+	@tests/testbed/testbed install $(SERVERS) & $(MAKE) --no-print-directory sanitized lint && wait $$!
+	$(WITH_HBASE) sh -c 'ctest --test-dir $(BUILD)/sanitize --output-on-failure -j 2 && $(PYTEST)'
 
 # The quick part, which needs no server.
 check: all $(TEST_PYTHON)/installed
+	@scripts/install-packages test
 	$(PYTEST) -m 'not needs' -k 'not sanitized'
 
 lint: all $(TEST_PYTHON)/installed
@@ -60,7 +63,7 @@ lint: all $(TEST_PYTHON)/installed
 
 format: $(TEST_PYTHON)/installed
 	@scripts/install-packages lint
-	@find src include tests/unit tests/fuzz -name '*.c' -o -name '*.cc' -o -name '*.h' | xargs clang-format-19 -i
+	@find src include examples tests/unit tests/fuzz -name '*.c' -o -name '*.cc' -o -name '*.h' | xargs clang-format-19 -i
 	@$(TEST_PYTHON)/bin/ruff format --quiet
 
 # The pages that are made from the program's own tables.
@@ -68,8 +71,12 @@ docs: all
 	scripts/list-functions $(BUILD)/osmia >docs/functions.md
 
 bench: all $(BENCH_PYTHON)/installed
-	@scripts/install-packages hbase
-	$(BENCH_PYTHON)/bin/python bench/run.py $(BUILD)/osmia $(CACHE)/tpch
+	@scripts/install-packages servers
+	$(BENCH_PYTHON)/bin/python bench/run.py $(BUILD)/osmia $(CACHE)/tpch $(if $(PARTS),--parts $(PARTS))
+
+# Apache Hive's own query tests, from a clone of it.
+qtest: all
+	tests/tools/qtest $(BUILD)/osmia --hive $(HIVE_GIT) --causes
 
 clean:
 	rm -rf $(BUILD)

@@ -1,35 +1,47 @@
 """Runs the benchmarks, checks that the engines' answers agree, and prints Markdown tables."""
 
 import argparse
+import contextlib
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import cassandra
 import dynamodb
 import hbase
 import text
+import user_code
 from measure import Osmia, serving
 
 import formats
+import server
+
+SOAK_SECONDS = 600
+# The server that each part needs, and what it does with Osmia, the data's folder and a count.
+PARTS: dict[str, tuple[str | None, Callable[[Osmia, Path, int], None]]] = {
+    "text": (None, text.run),
+    "formats": (None, formats.run),
+    "hbase": ("phoenix", lambda osmia, _, runs: hbase.run(osmia, runs)),
+    "cassandra": ("cassandra", lambda osmia, _, runs: cassandra.run(osmia, runs)),
+    "dynamodb": ("dynamodb", lambda osmia, _, runs: dynamodb.run(osmia, runs)),
+    "user-code": ("hive", lambda osmia, _, runs: user_code.run(osmia, runs)),
+    "server": ("hive", lambda osmia, _, runs: server.run(osmia, runs)),
+    "soak": (None, lambda osmia, _, __: server.soak(osmia, SOAK_SECONDS)),
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("data", type=Path, help="where the generated tables are kept")
-    parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--no-hbase", action="store_true")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as warehouse:
         osmia = Osmia(options.program.resolve(), Path(warehouse))
-        text.run(osmia, options.data.resolve(), options.runs)
-        formats.run(osmia, options.data.resolve(), min(options.runs, 3))
-        if not options.no_hbase:
-            with serving("phoenix"):
-                hbase.run(osmia, options.runs)
-        for name, store in (("cassandra", cassandra), ("dynamodb", dynamodb)):
-            with serving(name):
-                store.run(osmia, min(options.runs, 3))
+        for service, run in map(PARTS.__getitem__, options.parts):
+            with serving(service) if service else contextlib.nullcontext():
+                run(osmia, options.data.resolve(), options.runs)
 
 
 if __name__ == "__main__":

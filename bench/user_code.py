@@ -11,7 +11,8 @@ ROOT = Path(__file__).resolve().parents[1]
 TESTBED = ROOT / "tests" / "testbed" / "testbed"
 ROW_COUNT = 10_000_000
 QUERIES = {
-    "`TRANSFORM ... USING 'cat'`": "SELECT count(b) FROM (SELECT TRANSFORM (k, s) USING 'cat' AS a, b FROM t) x",
+    "`TRANSFORM ... USING 'cat'`": """SELECT count(b)
+        FROM (SELECT TRANSFORM (k, s) USING 'cat' AS a, b FROM t) x""",
     "a Java UDF": "SELECT max(overloaded(s)) FROM t",
     "a Java UDAF": "SELECT mean(k) FROM t",
 }

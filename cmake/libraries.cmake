@@ -19,6 +19,10 @@ target_link_libraries(osmia_libraries INTERFACE
   ${CMAKE_DL_LIBS}
 )
 
+# Only its headers, since it is loaded when a statement needs it.
+pkg_check_modules(xml REQUIRED libxml-2.0)
+target_include_directories(osmia_libraries SYSTEM INTERFACE ${xml_INCLUDE_DIRS})
+
 # DuckDB is opened at run time, by the first statement that needs it, so only its header is needed
 # here. The build tree links to the library so that the program finds it beside itself.
 set(DUCKDB_ROOT "" CACHE PATH "A folder with duckdb_v2.h and libduckdb.so, directly or in include/ and lib/")

@@ -40,9 +40,12 @@ class Connection:
         self._thread = concurrent.futures.ThreadPoolExecutor(1, "osmia")
         self._reader: Callable[[], Cursor | None] = lambda: None
 
-    def _call(self, name: str, *arguments: object) -> Any:
+    def _check_is_open(self) -> None:
         if not self._release.alive:
             raise _dbapi.InterfaceError("the connection is closed")
+
+    def _call(self, name: str, *arguments: object) -> Any:
+        self._check_is_open()
         return getattr(self._library, f"osmia_{name}")(self._handle, *arguments)
 
     def _check(self, name: str, *arguments: object) -> None:
@@ -62,8 +65,12 @@ class Connection:
         raise kind(text.decode(errors="replace"))
 
     def _interruptibly(self, work: Callable[[], Result]) -> Result:
+        self._check_is_open()
         running = self._thread.submit(work)
         try:
+            # Once Polars is imported, a signal no longer ends a wait.
+            while not concurrent.futures.wait([running], timeout=0.05).done:
+                pass
             return running.result()
         finally:
             while not running.done():

@@ -79,21 +79,40 @@ static void lower_generated_rows(Lowering *lowering, const Plan *plan) {
     buffer_append_text(sql, "))");
 }
 
+static void lower_grouping_set(Lowering *lowering, const Plan *plan, size_t mask) {
+    IndexList keys = {0};
+    for (size_t i = 0; i < plan->keys.count; i++) {
+        if (!(mask >> (plan->keys.count - 1 - i) & 1))
+            LIST_PUSH(lowering->run->arena, keys, plan->keys.items[i]);
+    }
+    buffer_append_byte(lowering->sql, '(');
+    append_columns(lowering->sql, keys);
+    buffer_append_byte(lowering->sql, ')');
+}
+
 static void lower_group_by(Lowering *lowering, const Plan *plan) {
     Buffer *sql = lowering->sql;
-    buffer_append_text(sql, plan->grouping_sets.count ? " GROUP BY GROUPING SETS (" : " GROUP BY ");
-    if (!plan->grouping_sets.count)
+    if (!plan->grouping_sets.count) {
+        buffer_append_text(sql, " GROUP BY ");
         append_columns(sql, plan->keys);
-    FOR_EACH (mask, plan->grouping_sets) {
-        IndexList keys = {0};
-        for (size_t i = 0; i < plan->keys.count; i++) {
-            if (!(*mask >> (plan->keys.count - 1 - i) & 1))
-                LIST_PUSH(lowering->run->arena, keys, plan->keys.items[i]);
-        }
-        buffer_append_byte(sql, '(');
-        append_columns(sql, keys);
-        buffer_append_text(sql, mask == &LIST_LAST(plan->grouping_sets) ? "))" : "), ");
+        return;
     }
+    size_t keys_in_no_set = SIZE_MAX;
+    FOR_EACH (mask, plan->grouping_sets) {
+        buffer_append_text(sql,
+                           mask == plan->grouping_sets.items ? " GROUP BY GROUPING SETS (" : ", ");
+        lower_grouping_set(lowering, plan, *mask);
+        keys_in_no_set &= *mask;
+    }
+    if (!keys_in_no_set) {
+        buffer_append_byte(sql, ')');
+        return;
+    }
+    // The engine knows a key only from a set, so one with all of them is added and then dropped.
+    buffer_append_text(sql, ", ");
+    lower_grouping_set(lowering, plan, 0);
+    buffer_append_text(sql, ") HAVING 0 <> ");
+    lower_grouping_mask(lowering, plan);
 }
 
 static void lower_step(Lowering *lowering, const Plan *plan) {

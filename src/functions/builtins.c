@@ -28,15 +28,18 @@ static const Function syntax_functions[] = {
 };
 
 static const Function *const tables[] = {
-    syntax_functions,     arithmetic_functions,  comparison_functions,    in_functions,
-    like_functions,       logic_functions,       collect_functions,       extreme_functions,
-    moment_functions,     percentile_functions,  sum_functions,           window_functions,
-    collection_functions, constructor_functions, explode_functions,       context_functions,
-    digest_functions,     hash_functions,        math_functions,          radix_functions,
-    rounding_functions,   case_functions,        edit_functions,          encoding_functions,
-    json_functions, json_value_functions,       mask_functions,        number_format_functions, printf_functions,
-    regex_functions,      script_text_functions, search_functions,        slice_functions,
-    url_functions,        date_functions,        field_functions,         time_text_functions,
+    syntax_functions,     arithmetic_functions,  comparison_functions,  in_functions,
+    like_functions,       logic_functions,       collect_functions,     extreme_functions,
+    moment_functions,     percentile_functions,  sum_functions,         window_functions,
+    collection_functions, constructor_functions, explode_functions,     context_functions,
+    digest_functions,     hash_functions,        math_functions,        radix_functions,
+    rounding_functions,   case_functions,        edit_functions,        encoding_functions,
+    json_functions,       json_value_functions,  mask_functions,        number_format_functions,
+    printf_functions,     regex_functions,       script_text_functions, search_functions,
+    slice_functions,      url_functions,         date_functions,        field_functions,
+    time_text_functions,  ngram_functions,       struct_functions,      cipher_functions,
+    in_file_functions,    sentence_functions,    xpath_functions,       instant_functions,
+    sql_format_functions,
 };
 
 // Another name for the same Function, so that a call's function always has its main name.
@@ -66,6 +69,9 @@ static const struct {
     {"sha", "sha1"},
     {"substring", "substr"},
     {"ucase", "upper"},
+    {"xpath_number", "xpath_double"},
+    {"buildversion", "version"},
+    {"json_read", "from_json"},
 };
 
 void functions_register(Arena *arena, Registry *registry) {

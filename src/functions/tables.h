@@ -10,6 +10,7 @@ extern const Function in_functions[];
 extern const Function like_functions[];
 extern const Function logic_functions[];
 // aggregates/
+extern const Function ngram_functions[];
 extern const Function collect_functions[];
 extern const Function extreme_functions[];
 extern const Function moment_functions[];
@@ -17,10 +18,12 @@ extern const Function percentile_functions[];
 extern const Function sum_functions[];
 extern const Function window_functions[];
 // nested/
+extern const Function struct_functions[];
 extern const Function collection_functions[];
 extern const Function constructor_functions[];
 extern const Function explode_functions[];
 // scalar/
+extern const Function cipher_functions[];
 extern const Function context_functions[];
 extern const Function digest_functions[];
 extern const Function hash_functions[];
@@ -28,6 +31,9 @@ extern const Function math_functions[];
 extern const Function radix_functions[];
 extern const Function rounding_functions[];
 // text/
+extern const Function in_file_functions[];
+extern const Function sentence_functions[];
+extern const Function xpath_functions[];
 extern const Function case_functions[];
 extern const Function edit_functions[];
 extern const Function encoding_functions[];
@@ -42,6 +48,8 @@ extern const Function search_functions[];
 extern const Function slice_functions[];
 extern const Function url_functions[];
 // time/
+extern const Function instant_functions[];
+extern const Function sql_format_functions[];
 extern const Function date_functions[];
 extern const Function field_functions[];
 extern const Function time_text_functions[];

@@ -3,6 +3,7 @@
 
 #include "formats/format.h"
 #include "functions/function.h"
+#include "storage/handler.h"
 
 // The jars that have been added, with commas between them. The name is Hive's.
 #define ADDED_JARS_SETTING "hive.added.jars.path"
@@ -21,6 +22,10 @@ const Function *java_function_load(const Context *context, const char *name, Are
 // Both stand for any class. They find which in the schema.
 extern const Serde java_serde;
 extern const Format java_format;
+
+// Gives a Thrift table that has neither columns nor a definition that of its class in a jar.
+MUST_CHECK bool java_define_thrift_table(const Context *context, Table *table, Arena *arena,
+                                         Error *error);
 
 // The added jars, and those of hive.aux.jars.path and HIVE_AUX_JARS_PATH.
 TextList java_user_jars(const Context *context, Arena *arena);

@@ -92,6 +92,23 @@ static const Serde key_factory = {.name = "a key factory",
                                   .read_column = read_column,
                                   .write = write_rows};
 
+bool java_define_thrift_table(const Context *context, Table *table, Arena *arena, Error *error) {
+    Properties options = table_options(arena, table, &table->storage);
+    const char *class_name = properties_get(&options, "serialization.class", NULL);
+    if (table->storage.columns.count || !class_name || !strstr(table->storage.serde, "Thrift") ||
+        properties_find(&options, "thrift.schema.literal") ||
+        properties_find(&options, "thrift.schema.url") || !java_user_jars(context, arena).count)
+        return true;
+    JavaChannel *channel =
+        java_channel_open(context, "thrift", class_name,
+                          arena_format(arena, "the Thrift class %s", class_name), arena, error);
+    if (!channel || !java_channel_call(channel, error))
+        return false;
+    properties_set(arena, &table->storage.serde_properties, "thrift.schema.literal",
+                   bytes_of(reply_text(channel, arena)));
+    return true;
+}
+
 void java_register(Arena *arena, Registry *registry) {
     for (const Function *function = java_functions; function->name; function++)
         registry_add(arena, registry, REGISTRY_FUNCTION, function->name, function);

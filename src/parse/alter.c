@@ -63,6 +63,15 @@ static void parse_rename(Parser *parser, Statement *statement) {
     LIST_PUSH(parser->arena, statement->partitions, parse_partition(parser, false));
 }
 
+// EXCHANGE partition WITH TABLE table
+static void parse_exchange(Parser *parser, Statement *statement) {
+    statement->kind = STATEMENT_EXCHANGE_PARTITIONS;
+    parser_take(parser);
+    statement->partition = parse_partition(parser, false);
+    parser_expect(parser, "with table");
+    statement->other_table = parse_table_name(parser);
+}
+
 // After CHANGE: [ COLUMN ] name column [ FIRST | AFTER name ]
 static void parse_change_column(Parser *parser, Statement *statement) {
     statement->alteration = ALTER_CHANGE_COLUMN;
@@ -131,6 +140,10 @@ static void parse_alteration(Parser *parser, Statement *statement) {
         return;
     if (parser_accept(parser, "rename to")) {
         parse_rename(parser, statement);
+    } else if (parser_accept(parser, "update statistics") || parser_accept(parser, "skewed by") ||
+               parser_accept(parser, "set skewed location")) {
+        statement->alteration = ALTER_NOTHING;
+        parser->token = parser->end;
     } else if (parser_accept(parser, "set")) {
         parse_set(parser, statement);
     } else if (parser_accept(parser, "unset")) {
@@ -141,30 +154,18 @@ static void parse_alteration(Parser *parser, Statement *statement) {
     } else if (parser_accept(parser, "touch")) {
         statement->alteration = ALTER_NOTHING;
         statement->partition = parse_partition(parser, false);
-    } else if (parser_accept(parser, "concatenate") || parser_accept(parser, "not skewed")) {
+    } else if (parser_accept(parser, "concatenate") || parser_accept(parser, "not skewed") ||
+               parser_accept(parser, "not stored as directories")) {
         statement->alteration = ALTER_NOTHING;
-    } else if (parser_accept(parser, "update statistics")) {
-        statement->alteration = ALTER_NOTHING;
-        parser->token = parser->end;
     } else {
         parser_expected(parser, "RENAME TO, ADD, DROP, CHANGE, REPLACE COLUMNS, SET or UNSET");
     }
 }
 
 void parse_alter(Parser *parser, Statement *statement) {
-    static const char *const lacking[] = {"drop column",
-                                          "exchange partition",
-                                          "archive",
-                                          "unarchive",
-                                          "compact",
-                                          "skewed by",
-                                          "set skewed location",
-                                          "partition column",
-                                          "update columns",
-                                          "not sorted",
-                                          "into",
-                                          "execute",
-                                          "convert"};
+    static const char *const lacking[] = {
+        "drop column",    "archive",    "unarchive", "compact", "partition column",
+        "update columns", "not sorted", "into",      "execute", "convert"};
     if (parser_accept_database(parser)) {
         parse_alter_database(parser, statement);
         return;
@@ -192,6 +193,8 @@ void parse_alter(Parser *parser, Statement *statement) {
         parse_add_partitions(parser, statement);
     } else if (is_whole && parser_accept(parser, "drop")) {
         parse_drop_partitions(parser, statement);
+    } else if (is_whole && parser_at(parser, "exchange partition (")) {
+        parse_exchange(parser, statement);
     } else if (is_whole && parser_accept(parser, "recover partitions")) {
         statement->kind = STATEMENT_REPAIR;
         statement->repairs = statement->adds_partitions = true;

@@ -156,6 +156,23 @@ static void parse_null_treatment(Parser *parser, ExpressionSyntax *call) {
         !parser_accept(parser, "respect nulls") && parser_accept(parser, "ignore nulls");
 }
 
+// After WITHIN GROUP "(" ORDER BY: expression ")". It becomes the percentile's first argument.
+static void parse_within_group(Parser *parser, ExpressionSyntax *call) {
+    if (!bytes_start_with(call->text, bytes_of("percentile_")) || call->operands.count != 1) {
+        parser_fail(
+            parser, call->position,
+            "WITHIN GROUP is only for percentile_cont(fraction) and percentile_disc(fraction)");
+        return;
+    }
+    OrderSyntax order = parse_order(parser);
+    if (order.is_descending)
+        parser_fail(parser, call->position, "WITHIN GROUP in descending order is not supported");
+    syntax_add_operand(parser, call, order.key);
+    call->operands.items[1] = call->operands.items[0];
+    call->operands.items[0] = order.key;
+    parser_expect(parser, ")");
+}
+
 // function_name: [ name "." ] name
 const char *parse_function_name(Parser *parser) {
     const char *name = parse_any_name(parser);
@@ -180,6 +197,8 @@ const ExpressionSyntax *parse_call(Parser *parser) {
         parse_arguments(parser, call);
     parse_null_treatment(parser, call);
     parser_expect(parser, ")");
+    if (parser_accept(parser, "within group ( order by"))
+        parse_within_group(parser, call);
     if (parser_accept(parser, "filter ( where")) {
         call->filter = parse_expression(parser);
         parser_expect(parser, ")");

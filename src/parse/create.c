@@ -100,13 +100,14 @@ void parse_view_query(Parser *parser, Statement *statement) {
 // After VIEW: [ IF NOT EXISTS ] table [ untyped_columns ] [ COMMENT ... ] [ TBLPROPERTIES ... ] AS
 // query
 static void parse_create_view(Parser *parser, Statement *statement) {
-    static const char *const lacking[] = {"partitioned on"};
     statement->if_not_exists = parser_accept(parser, "if not exists");
     statement->table = parse_table_name(parser);
     if (parser_at(parser, "("))
         statement->columns = parse_untyped_columns(parser);
     parse_comment(parser, &statement->comment);
-    parser_refuse(parser, "a view that is ", lacking, COUNT_OF(lacking));
+    // A view's partitions only label it, and never change its rows.
+    if (parser_accept(parser, "partitioned on"))
+        parse_name_list(parser);
     if (parser_accept(parser, "tblproperties"))
         statement->properties = parse_properties(parser);
     parse_view_query(parser, statement);

@@ -105,8 +105,18 @@ static const ExpressionSyntax *parse_cast(Parser *parser, size_t position) {
     const ExpressionSyntax *value = parse_expression(parser);
     parser_expect(parser, "as");
     const Type *type = parse_type(parser);
+    if (!parser_accept(parser, "format")) {
+        parser_expect(parser, ")");
+        return cast(parser, position, value, type);
+    }
+    size_t place = parser->token->position;
+    ExpressionSyntax *call =
+        syntax_call(parser, position, "$cast_format", value,
+                    literal(parser, SYNTAX_STRING, place, parse_string(parser)));
+    syntax_add_operand(parser, call,
+                       cast(parser, position, syntax_node(parser, SYNTAX_NULL, position), type));
     parser_expect(parser, ")");
-    return cast(parser, position, value, type);
+    return call;
 }
 
 // type "(" expression ")", as in `int(x)`. NULL if that is not next.

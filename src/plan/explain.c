@@ -2,13 +2,15 @@
 #include "plan/planner.h"
 
 #include "algebra/plan.h"
+#include "base/characters.h"
 #include "types/text_format.h"
 
 #include <inttypes.h>
 
 // A generated condition can be megabytes long.
 enum {
-    MOST_SHOWN_OPERANDS = 20
+    MOST_SHOWN_OPERANDS = 20,
+    MOST_SHOWN_CHARACTERS = 200,
 };
 
 typedef struct Explainer {
@@ -25,6 +27,15 @@ static void append_column(Explainer *explainer, ColumnId column) {
         buffer_append_text(explainer->line, name);
     else
         buffer_format(explainer->line, "#%zu", column);
+}
+
+static void append_constant(Explainer *explainer, const Column *constant) {
+    Buffer *text = buffer_create(explainer->arena);
+    text_append_json(text, constant, 0,
+                     zone_find(explainer->arena, bytes_of(explainer->query->moment.zone_name)));
+    Bytes shown = first_characters(buffer_bytes(text), MOST_SHOWN_CHARACTERS);
+    buffer_format(explainer->line, "%.*s%s", BYTES_FORMAT(shown),
+                  shown.length < text->length ? "..." : "");
 }
 
 static void append_expression(Explainer *explainer, const Expression *expression, bool is_operand);
@@ -73,8 +84,7 @@ static void append_expression(Explainer *explainer, const Expression *expression
     Buffer *line = explainer->line;
     const char *separator = infix(explainer, expression);
     if (expression->constant) {
-        text_append_json(line, expression->constant, 0,
-                         zone_find(explainer->arena, bytes_of(explainer->query->moment.zone_name)));
+        append_constant(explainer, expression->constant);
     } else if (expression->kind == EXPRESSION_COLUMN) {
         append_column(explainer, expression->column);
     } else if (expression->kind == EXPRESSION_FIELD) {

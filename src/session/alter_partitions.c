@@ -1,4 +1,4 @@
-// ALTER TABLE's ADD PARTITION, DROP PARTITION and RENAME TO PARTITION.
+// ALTER TABLE's ADD PARTITION, DROP PARTITION, RENAME TO PARTITION and EXCHANGE PARTITION.
 #include "session/partitions.h"
 #include "session/settings.h"
 #include "session/statements.h"
@@ -127,5 +127,58 @@ bool run_rename_partition(Run *run, const Statement *statement) {
                                         partition_create(run, table, values)->storage.location))
         return false;
     commit_change_partition(commit, table, NULL, after);
+    return commit_finish(commit);
+}
+
+static bool has_same_columns(Run *run, FieldList left, FieldList right) {
+    return text_equal(type_name(run->arena, type_struct(run->arena, left)),
+                      type_name(run->arena, type_struct(run->arena, right)));
+}
+
+static bool move_partition(Commit *commit, const Table *source, const Partition *before,
+                           const Table *target, const PartitionSyntax *syntax) {
+    Run *run = commit->run;
+    const char *name = partition_name(run->arena, &target->partition_columns, before->values);
+    const char *wanted = partition_create(run, target, before->values)->storage.location;
+    const Partition *existing;
+    if (!partition_lookup(run, target, before->values, &existing))
+        return false;
+    if (existing)
+        return fail_existing(run, target, syntax, name);
+    Partition *after = ARENA_MAKE(run->arena, Partition, before->values, before->storage);
+    commit_change_partition(commit, source, before, NULL);
+    if (!commit_rename_folder(commit, &after->storage.location, wanted))
+        return false;
+    if (!text_equal(after->storage.location, wanted))
+        return error_set(run->error, "the folder of partition %s cannot be renamed to %s", name,
+                         wanted);
+    commit_change_partition(commit, target, NULL, after);
+    return true;
+}
+
+bool run_exchange_partitions(Run *run, const Statement *statement) {
+    static const char action[] = "exchange the partitions of";
+    LockList locks = {0};
+    locks_add_table(run, &locks, statement->table, LOCK_EXCLUSIVE);
+    locks_add_table(run, &locks, statement->other_table, LOCK_EXCLUSIVE);
+    const Table *target =
+        locks_take(run, locks) ? table_find_of_files(run, statement->table, action) : NULL;
+    const Table *source = target ? table_find_of_files(run, statement->other_table, action) : NULL;
+    if (!source)
+        return false;
+    if (!has_same_columns(run, source->storage.columns, target->storage.columns) ||
+        !has_same_columns(run, source->partition_columns, target->partition_columns))
+        return error_set(run->error, "tables \"%s\" and \"%s\" have different columns",
+                         target->name, source->name);
+    PartitionList moved;
+    Commit *commit = commit_create(run);
+    if (!commit || !commit_begin(commit) || !check_has_values(run, &statement->partition) ||
+        !partitions_select(run, source, &statement->partition, &moved))
+        return false;
+    if (!moved.count)
+        return fail_missing_partition(run, source, &statement->partition);
+    FOR_EACH (partition, moved)
+        if (!move_partition(commit, source, partition, target, &statement->partition))
+            return false;
     return commit_finish(commit);
 }

@@ -1,5 +1,6 @@
 // CREATE TABLE, with columns, LIKE or AS SELECT, and CREATE VIEW.
 #include "base/resources.h"
+#include "java/java.h"
 #include "session/constraints.h"
 #include "session/statements.h"
 #include "session/view_text.h"
@@ -143,7 +144,8 @@ static bool define_storage(Run *run, const Statement *statement, const Database 
     Storage *storage = &table->storage;
     table->handler = statement->storage.handler.text;
     // A handler may also have a name for STORED AS, or stand for an output format.
-    const char *format = statement->storage.format.text ? statement->storage.format.text : statement->storage.output_format;
+    const char *format = statement->storage.format.text ? statement->storage.format.text
+                                                        : statement->storage.output_format;
     if (!table->handler && format && registry_find(run->context.registry, REGISTRY_HANDLER, format))
         table->handler = registry_first_name(run->context.registry, REGISTRY_HANDLER, format);
     if (table->handler && statement->is_temporary && table->kind == TABLE_MANAGED)
@@ -170,7 +172,8 @@ static bool define_storage(Run *run, const Statement *statement, const Database 
 
 static bool propose_columns(Run *run, Table *table) {
     if (!table->handler)
-        return files_derive_columns(&run->context, table, run->arena, run->error);
+        return java_define_thrift_table(&run->context, table, run->arena, run->error) &&
+               files_derive_columns(&run->context, table, run->arena, run->error);
     const Handler *handler = handler_find(&run->context, table, run->error);
     if (!handler || table->storage.columns.count || !handler->propose_columns)
         return handler != NULL;

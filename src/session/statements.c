@@ -55,6 +55,7 @@ static StatementRunner *const runners[STATEMENT_KIND_COUNT] = {
     [STATEMENT_ADD_PARTITIONS] = run_add_partitions,
     [STATEMENT_DROP_PARTITIONS] = run_drop_partitions,
     [STATEMENT_RENAME_PARTITION] = run_rename_partition,
+    [STATEMENT_EXCHANGE_PARTITIONS] = run_exchange_partitions,
     [STATEMENT_REPAIR] = run_repair,
     [STATEMENT_SHOW_DATABASES] = run_show_databases,
     [STATEMENT_SHOW_TABLES] = run_show_tables,

@@ -16,6 +16,7 @@ StatementRunner run_drop_table, run_truncate;
 StatementRunner run_alter_table, run_rename_table;
 // alter_partitions.c and repair.c
 StatementRunner run_add_partitions, run_drop_partitions, run_rename_partition, run_repair;
+StatementRunner run_exchange_partitions;
 // insert.c, change.c and load.c
 StatementRunner run_insert, run_change, run_load;
 // explain.c

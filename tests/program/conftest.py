@@ -3,6 +3,7 @@
 import functools
 import os
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -14,6 +15,8 @@ SANITIZED = Path(os.environ.get("OSMIA_SANITIZED", ROOT / "build/sanitize/osmia"
 TESTBED = ROOT / "tests" / "testbed" / "testbed"
 NEED_MICROMAMBA = ("hive", "hive3", "metastore", "s3")
 TIMEOUT_SECONDS = 120
+ENDLESS = """SELECT sum(a.pos ^ b.pos) FROM (SELECT posexplode(split(space(300000), ' '))) a,
+    (SELECT posexplode(split(space(300000), ' '))) b"""
 # No test may reach AWS itself, or the machine's instance role.
 AWS = {
     "AWS_ACCESS_KEY_ID": "testbed",
@@ -23,6 +26,8 @@ AWS = {
     "AWS_ENDPOINT_URL_S3": "http://127.0.0.1:9000",
     "AWS_EC2_METADATA_DISABLED": "true",
 }
+# A shell starts a background job with SIGINT ignored, and tests of Ctrl-C would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Osmia:
@@ -142,21 +147,32 @@ def testbed(*arguments, **options):
     return done.stdout
 
 
+def running_services():
+    return set(testbed("running").split())
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtestloop(session):
+    """Workers share the servers, so only their controller stops those that were not up before."""
+    before = running_services()
+    try:
+        return (yield)
+    finally:
+        if not hasattr(session.config, "workerinput"):
+            testbed("down", *(running_services() - before))
+
+
 @pytest.fixture(scope="session")
 def service():
-    """Starts a server of the test-bed. Those that were not up already are stopped at the end."""
-    started = []
+    """Starts a server of the test-bed, unless it is up."""
 
     @functools.cache
     def start(name):
         if name in NEED_MICROMAMBA and not shutil.which("micromamba") and "CI" not in os.environ:
             pytest.skip(f"the test-bed's {name} is installed by micromamba, which is missing")
-        if testbed("status", name).strip() == "down":
-            started.append(name)
         testbed("up", name)
 
-    yield start
-    testbed("down", *reversed(started))
+    return start
 
 
 @pytest.fixture(autouse=True)

@@ -353,7 +353,6 @@ def test_create_takes_splits_and_family_options(osmia):
         (":key,cf:v#x", {}, "wrong suffix"),
         (":key,:timestamp", {}, "must be a BIGINT or a TIMESTAMP"),
         (":key,nope:v", {}, 'has no column family "nope"'),
-        (":key,cf:v", {"hbase.composite.key.class": "my.Key"}, "my.Key"),
         (":key,cf:v", {"hbase.family.compression": "rar"}, "must be one of"),
     ],
 )

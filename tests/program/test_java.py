@@ -106,13 +106,43 @@ def test_the_rows_are_hives_sanitized(osmia, jar, hives_rows):
 @pytest.mark.needs("hive3")
 def test_a_jar_and_classes_of_hive_3(osmia, tmp_path, hives_rows):
     library = Path(testbed("run", "hive3", "classpath").split(":")[0]).parent
-    jar = build_jar(tmp_path, f"{library}/*", [path for path in SOURCES if path.stem != "Storage"])
+    jar = build_jar(
+        tmp_path, f"{library}/*", [path for path in SOURCES if path.stem in ("Simple", "Generic")]
+    )
     (tmp_path / "hive3").mkdir()
     (tmp_path / "hive3" / "lib").symlink_to(library)
     for home in ({}, {"HIVE_HOME": str(tmp_path / "hive3")}):
         rows = osmia.rows("DROP TABLE visits;" + declare(jar) + TABLES + FUNCTIONS, env=home)
         assert rows == hives_rows[: len(rows)]
         assert len(rows) == len(hives_rows) - 7
+
+
+def test_a_thrift_table_takes_its_columns_from_its_class(osmia, jar):
+    osmia.rows(f"""ADD JAR {jar};
+        CREATE TABLE t ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.thrift.ThriftDeserializer'
+            WITH SERDEPROPERTIES (
+                'serialization.class' = 'org.apache.hadoop.hive.serde2.thrift.test.SetIntString',
+                'serialization.format' = 'org.apache.thrift.protocol.TBinaryProtocol')
+            STORED AS SEQUENCEFILE""")
+    assert osmia.rows("DESCRIBE t; SELECT * FROM t", env={"JAVA_HOME": "/nonexistent"}) == [
+        "sintstring\tarray<struct<myint:int,mystring:string,underscore_int:int>>\t",
+        "astring\tstring\t",
+    ]
+
+
+@pytest.mark.needs("hbase")
+def test_a_key_factory(osmia, jar):
+    name = f"swapped_{os.getpid()}"
+    table = f"""STORED BY 'org.apache.hadoop.hive.hbase.HBaseStorageHandler'
+        WITH SERDEPROPERTIES ('hbase.columns.mapping' = ':key,cf:v', 'hbase.table.name' = '{name}'"""
+    assert osmia.rows(f"""ADD JAR {jar};
+        CREATE TABLE t (key struct<a:string,b:string>, v int) {table},
+            'hbase.composite.key.factory' = 'example.SwappedKey');
+        CREATE EXTERNAL TABLE raw (key string, v int) {table});
+        INSERT INTO t SELECT named_struct('a', 'x', 'b', string(n)), n FROM (SELECT explode(array(1, 2)) n) s;
+        SELECT * FROM raw;
+        SELECT * FROM t WHERE key.a = 'x' AND key.b > '1';
+        DROP TABLE t""") == ["1--x\t1", "2--x\t2", '{"a":"x","b":"2"}\t2']
 
 
 def test_many_rows_on_several_threads(osmia, jar):

@@ -14,10 +14,8 @@ import pandas
 import polars
 import pyarrow
 import pytest
-from conftest import PROGRAM, ROOT
+from conftest import ENDLESS, PROGRAM, ROOT
 
-ENDLESS = """SELECT count(*) FROM (SELECT explode(split(space(99999), '')) a) x
-    LATERAL VIEW explode(split(space(99999 + length(a)), '')) y"""
 NUMBERS = "SELECT pos FROM (SELECT posexplode(split(space(?), ' '))) t"
 
 
@@ -109,7 +107,7 @@ def test_frames_share_the_arrow_memory(connection):
     frames = [
         getattr(connection.execute(NUMBERS, [99_999]), kind)() for kind in ("pandas", "polars")
     ]
-    assert [frame["pos"].sum() for frame in frames] == [4_999_950_000] * 2
+    assert [list(frame["pos"]) for frame in frames] == [list(range(100_000))] * 2
     assert pyarrow.total_allocated_bytes() - before < 100_000
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import impala.dbapi
 import pytest
 import sqlalchemy
-from conftest import SANITIZED, TESTBED, testbed
+from conftest import ENDLESS, SANITIZED, TESTBED, testbed
 from pyhive import hive
 from TCLIService.ttypes import TOperationState
 from thrift.transport.TTransport import TTransportException
@@ -23,8 +23,6 @@ PASSWORD = "open-sesame"
 ALL_TYPES = """SELECT true, 1Y, 2S, 3, 4L, float(0.1), 2.5D, 1.50, 'bée', cast('a' AS char(3)),
     binary('b'), DATE '2020-01-05', TIMESTAMP '2020-01-05 10:00:00.5', array(1, NULL),
     map('k', named_struct('n', 1)), NULL, int(NULL)"""
-ENDLESS = """SELECT count(*) FROM (SELECT explode(split(space(99999), '')) a) x
-    LATERAL VIEW explode(split(space(99999 + length(a)), '')) y"""
 MANY = "SELECT pos, repeat('x', pos % 900) FROM (SELECT posexplode(split(space({}), ' '))) t"
 
 

@@ -137,7 +137,7 @@ static double continuous(const Bins *bins, double total, double fraction) {
 }
 
 static double discrete(const Bins *bins, double total, double fraction) {
-    return value_at_rank(bins, total * fraction);
+    return value_at_rank(bins, ceil((total - 1) * fraction) + 1);
 }
 
 static double approximate(const Bins *bins, double total, double fraction) {
@@ -261,7 +261,7 @@ const Function percentile_functions[] = {
     PERCENTILE("percentile_cont", "percentile_cont(number, fraction or array)",
                "The same as percentile.", continuous, INT64_MAX),
     PERCENTILE("percentile_disc", "percentile_disc(number, fraction or array)",
-               "The first value by which that fraction of the rows has come.", discrete, INT64_MAX),
+               "The higher of the two values that percentile would blend.", discrete, INT64_MAX),
     PERCENTILE("percentile_approx", "percentile_approx(number, fraction or array[, bins])",
                "The percentile estimated from a histogram, of 10,000 bins by default.", approximate,
                DEFAULT_BIN_COUNT),

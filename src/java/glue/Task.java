@@ -33,6 +33,9 @@ abstract class Task {
         return new StorageTask(channel);
       case "key":
         return new KeyTask(channel);
+      case "thrift":
+        channel.writeText(ThriftSchema.of(load(channel.readText())));
+        return null;
       default:
         channel.writeText(kindOf(load(channel.readText())));
         return null;

@@ -49,10 +49,9 @@ static bool read_shape(const RowSchema *schema, ThriftShape *root, Arena *arena,
             idl, properties_get(&schema->options, "serialization.class", schema->table_name), root,
             arena, error);
     if (!schema->columns.count) {
-        error_set(error, "a Thrift table needs its columns, since Java classes are not read");
-        return error_hint(
-            error,
-            "list the columns, or name a .thrift file in the SerDe property thrift.schema.url.");
+        error_set(error, "the columns of the Thrift table are not known");
+        return error_hint(error, "list them, ADD JAR with its serialization.class, or name a "
+                                 ".thrift file in the SerDe property thrift.schema.url.");
     }
     return thrift_shape_of_type(type_struct(arena, schema->columns), root, arena, error) &&
            (depth_of(root) <= THRIFT_MAX_DEPTH ||

@@ -21,19 +21,38 @@ static bool read_rules(const MappingDraft *draft, EntryRules *rules) {
                                    &rules->hides_prefixes, draft->error);
 }
 
-static bool refuse_java_classes(const MappingDraft *draft) {
-    static const char *const keys[] = {"hbase.composite.key.factory", "hbase.composite.key.class",
-                                       "hbase.struct.serialization.class"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const char *name = properties_get(&draft->options, keys[i], "");
-        if (!*name || text_equal(name, "org.apache.hadoop.hive.hbase.DefaultHBaseKeyFactory"))
-            continue;
-        error_format(draft->error, "%s names the Java class %s, which cannot be run", keys[i],
-                     name);
-        return error_hint(draft->error,
-                          "map the key to a STRING or a delimited STRUCT, or give its parts' "
-                          "widths with STORED AS HBASETABLE.");
+static bool refuse_struct_class(const MappingDraft *draft) {
+    const char *name = properties_get(&draft->options, "hbase.struct.serialization.class", "");
+    return !*name ||
+           error_set(
+               draft->error,
+               "hbase.struct.serialization.class names the Java class %s, which cannot be run",
+               name);
+}
+
+// Hive's own handler makes the factory, from the properties of the whole table.
+static bool use_key_factory(MappingDraft *draft) {
+    const char *factory = properties_get(&draft->options, "hbase.composite.key.factory", "");
+    if (!*properties_get(&draft->options, "hbase.composite.key.class", "") &&
+        (!*factory || text_equal(factory, "org.apache.hadoop.hive.hbase.DefaultHBaseKeyFactory")))
+        return false;
+    const Table *table = draft->mapping->table;
+    Slot *key = draft->mapping->key;
+    RowSchema *schema =
+        ARENA_MAKE(draft->arena, RowSchema, .context = draft->context, .table_name = table->name,
+                   .serde = "org.apache.hadoop.hive.hbase.HBaseKeyFactory");
+    Buffer *names = buffer_create(draft->arena);
+    Buffer *types = buffer_create(draft->arena);
+    FOR_EACH (column, table->storage.columns) {
+        buffer_format(names, "%s%s", names->length ? "," : "", column->name);
+        buffer_format(types, "%s%s", types->length ? ":" : "",
+                      type_name(draft->arena, column->type));
     }
+    properties_set_all(draft->arena, &schema->options, &draft->options);
+    properties_set(draft->arena, &schema->options, "columns", buffer_bytes(names));
+    properties_set(draft->arena, &schema->options, "columns.types", buffer_bytes(types));
+    LIST_PUSH(draft->arena, schema->columns, table->storage.columns.items[key->columns.items[0]]);
+    key->packing = schema;
     return true;
 }
 
@@ -161,13 +180,14 @@ bool mapping_read_entries(MappingDraft *draft) {
     TextList written = store_entries(draft->arena, list);
     TextList entries = with_key(draft->arena, written);
     EntryRules rules;
-    if (!refuse_java_classes(draft) || !read_rules(draft, &rules) ||
+    if (!refuse_struct_class(draft) || !read_rules(draft, &rules) ||
         !check_count(draft, entries, written.count))
         return false;
     for (size_t i = 0; i < entries.count; i++) {
         if (!read_entry(draft, &rules, entries.items[i], i))
             return false;
     }
-    describe_key(draft);
+    if (!use_key_factory(draft))
+        describe_key(draft);
     return true;
 }
