@@ -108,6 +108,16 @@ def test_only_what_is_wanted_crosses_the_wire(osmia):
     assert traffic(osmia, "SELECT count(*) FROM t").bytes < whole.bytes / 1.8
 
 
+def test_only_the_wanted_cells_are_read(osmia):
+    osmia.rows(THOUSAND)
+    hbase("flush test_thousand")
+    one, both = (
+        traffic(osmia, f"SELECT {cells} FROM t WHERE k > '025'") for cells in ("v", "v, n")
+    )
+    assert one.rows == both.rows == 750
+    assert one.bytes < 0.9 * both.bytes
+
+
 def test_explain_shows_ranges_cells_and_filters(osmia):
     plan = osmia.rows(f"{LETTERS} EXPLAIN SELECT k FROM t WHERE k LIKE 'ab%' AND v <= 'x'")
     assert {'ranges: ["ab", "ac")', "cells: cf:v", "regions: 1"} <= {line.strip() for line in plan}
@@ -315,6 +325,12 @@ def test_a_long_scan_stays_right_where_its_rows_change_shape(osmia):
         "100000",
         "100000\t99990\t100000",
     ]
+    assert osmia.rows("SELECT count(*), count(a) FROM t") == ["100000\t99990"]
+    one, both = (
+        traffic(osmia, f"SELECT {cells} FROM t WHERE k BETWEEN 0 AND 90000")
+        for cells in ("a", "a, b")
+    )
+    assert one.bytes < 0.6 * both.bytes
 
 
 def test_create_takes_splits_and_family_options(osmia):

@@ -10,6 +10,14 @@ enum {
     FAREWELL_MS = 500,
 };
 
+// A scan that starts where there is no row counts one as passed over. So before a fallback takes
+// over at the start of a leg, it only finds the first row, and the query is tried again from there.
+typedef enum Anchoring {
+    ANCHORING_UNTRIED,
+    ANCHORING_UNDER_WAY,
+    ANCHORING_DONE,
+} Anchoring;
+
 // A leg is what one scanner on a server reads: the part of the ranges that is left in one region.
 struct HBaseScanner {
     HBaseClient *client;
@@ -20,6 +28,7 @@ struct HBaseScanner {
     Arena *leg_arena;
     KeyRange leg;
     size_t leg_rows;
+    Anchoring anchoring;
     bool is_open;
     uint64_t id;
     uint64_t sequence;
@@ -80,8 +89,10 @@ static bool begin_leg(HBaseScanner *scanner, Failure *failure) {
     scanner->leg = (KeyRange){ranges.items[0].start, LIST_LAST(ranges).stop};
     scanner->leg_rows = scanner->sequence = scanner->unfinished_row->length = 0;
     query_put_region(scanner->message, scanner->region->name);
-    query_put_scan(scanner->message, SCAN_REQUEST_SCAN, scanner->request.query, ranges,
-                   hbase_portion(scanner->client, PAGE_BYTES));
+    query_put_scan(scanner->message, SCAN_REQUEST_SCAN,
+                   scanner->anchoring == ANCHORING_UNDER_WAY ? scanner->request.fallback
+                                                             : scanner->request.query,
+                   ranges, hbase_portion(scanner->client, PAGE_BYTES));
     return true;
 }
 
@@ -93,10 +104,11 @@ static bool write_request(HBaseScanner *scanner, Failure *failure) {
         protobuf_put_number(message, SCAN_REQUEST_SCANNER, scanner->id);
     else if (!begin_leg(scanner, failure))
         return false;
-    protobuf_put_number(message, SCAN_REQUEST_ROWS,
-                        request->page_rows ? request->page_rows : INT32_MAX);
+    size_t page_rows = scanner->anchoring == ANCHORING_UNDER_WAY ? 1 : request->page_rows;
+    protobuf_put_number(message, SCAN_REQUEST_ROWS, page_rows ? page_rows : INT32_MAX);
     protobuf_put_number(message, SCAN_REQUEST_SEQUENCE, scanner->sequence);
-    protobuf_put_number(message, SCAN_REQUEST_TAKES_PARTIALS, true);
+    // The server's count of the rows that it passed over is only right if pages end between rows.
+    protobuf_put_number(message, SCAN_REQUEST_TAKES_PARTIALS, !request->fallback);
     protobuf_put_number(message, SCAN_REQUEST_TAKES_HEARTBEATS, true);
     protobuf_put_number(message, SCAN_REQUEST_WANTS_METRICS, request->fallback != NULL);
     // At this limit the server closes the scanner, which saves us a call.
@@ -192,6 +204,7 @@ void hbase_scanner_stop(HBaseScanner *scanner) {
 void hbase_scanner_switch(HBaseScanner *scanner, const HBaseQuery *query,
                           const HBaseQuery *fallback) {
     hbase_scanner_stop(scanner);
+    scanner->anchoring = ANCHORING_UNTRIED;
     scanner->request.query = query;
     scanner->request.fallback = fallback;
 }
@@ -255,14 +268,32 @@ static void advance(HBaseScanner *scanner, BytesList rows) {
         *expected = *expected * 4 > MOST_EXPECTED_ROWS ? 0 : *expected * 4;
 }
 
+static void fall_back(HBaseScanner *scanner) {
+    bool may_anchor =
+        scanner->anchoring == ANCHORING_UNTRIED && !scanner->leg_rows && !is_reversed(scanner);
+    hbase_scanner_stop(scanner);
+    if (may_anchor)
+        scanner->anchoring = ANCHORING_UNDER_WAY;
+    else
+        hbase_scanner_switch(scanner, scanner->request.fallback, NULL);
+}
+
+static void anchor(HBaseScanner *scanner, BytesList *rows) {
+    move_to(scanner, cells_row(rows->items[0]), false);
+    rows->count = 0;
+    hbase_scanner_stop(scanner);
+    scanner->anchoring = ANCHORING_DONE;
+}
+
 static bool read_page(HBaseScanner *scanner, BytesList *rows, Failure *failure) {
     Reply reply;
     if ((!scanner->call.channel && !ask(scanner, failure)) ||
         !receive(scanner, scanner->client, scanner->frame, &reply, failure) ||
         !hbase_account(scanner->client, scanner->frame->length, failure))
         return false;
-    if (scanner->request.fallback && passed_over_rows(reply)) {
-        hbase_scanner_switch(scanner, scanner->request.fallback, NULL);
+    if (scanner->request.fallback && scanner->anchoring != ANCHORING_UNDER_WAY &&
+        passed_over_rows(reply)) {
+        fall_back(scanner);
         return true;
     }
     // A scanner that the server has already closed gives an empty message.
@@ -270,7 +301,10 @@ static bool read_page(HBaseScanner *scanner, BytesList *rows, Failure *failure) 
         rows->count = 0;
         return failure_of_bad_reply(failure, &scanner->region->server->address);
     }
-    advance(scanner, *rows);
+    if (scanner->anchoring == ANCHORING_UNDER_WAY && rows->count)
+        anchor(scanner, rows);
+    else
+        advance(scanner, *rows);
     ask_ahead(scanner);
     return true;
 }
@@ -296,6 +330,7 @@ bool hbase_scanner_next(HBaseScanner *scanner, BytesList *rows, Error *error) {
 
 void hbase_scanner_start(HBaseScanner *scanner, ScanRequest request) {
     hbase_scanner_stop(scanner);
+    scanner->anchoring = ANCHORING_UNTRIED;
     scanner->request = request;
     if (request.expected_rows > MOST_EXPECTED_ROWS)
         scanner->request.expected_rows = 0;

@@ -11,7 +11,7 @@ typedef struct HBaseScanner HBaseScanner;
 typedef struct ScanRequest {
     const HBaseQuery *query;
     // If set, `query` is only right while the server finds a wanted cell in every row. This takes
-    // over from the first page where it does not.
+    // over from the first page where it does not. Until then, a row must fit in one reply.
     const HBaseQuery *fallback;
     KeyRangeList ranges;
     size_t expected_rows; // if the caller may stop after so many, or 0

@@ -41,9 +41,11 @@ static const char *const names[] = {[BLOCK_PLAIN] = "NONE",
 
 bool block_encoding_find(const char *name, BlockEncoding *encoding) {
     for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (!names[i] || strcasecmp(name, names[i]) != 0)
+            continue;
+        // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): only encodings have names.
         *encoding = i;
-        if (names[i] && strcasecmp(name, names[i]) == 0)
-            return true;
+        return true;
     }
     return false;
 }
@@ -169,7 +171,8 @@ static uint64_t decode_stamp(Decoder *decoder, int flags) {
         return (decoder->stamp & ~own_bits) | wire_read_big_endian(&decoder->input, width);
     }
     size_t width = 1 + (flags >> DIFF_STAMP_WIDTH_SHIFT & STAMP_WIDTH_MASK);
-    uint64_t number = __builtin_bswap64(wire_read_big_endian(&decoder->input, width)) >> (64 - 8 * width);
+    uint64_t number =
+        __builtin_bswap64(wire_read_big_endian(&decoder->input, width)) >> (64 - 8 * width);
     number = flags & DIFF_STAMP_IS_NEGATIVE ? -number : number;
     return flags & DIFF_STAMP_IS_DIFFERENCE ? decoder->stamp - number : number;
 }
@@ -178,8 +181,10 @@ static bool decode_differences(Decoder *decoder) {
     WireReader *input = &decoder->input;
     const FlagBits *bits = decoder->encoding == BLOCK_DIFF ? &diff_bits : &fast_diff_bits;
     int flags = (int)wire_read_big_endian(input, 1);
-    size_t key_length = flags & bits->same_key_length ? decoder->key_length : wire_read_varint(input);
-    size_t value_length = flags & bits->same_value_length ? decoder->value.length : wire_read_varint(input);
+    size_t key_length =
+        flags & bits->same_key_length ? decoder->key_length : wire_read_varint(input);
+    size_t value_length =
+        flags & bits->same_value_length ? decoder->value.length : wire_read_varint(input);
     size_t shared = wire_read_varint(input);
     if (!start_cell(decoder, key_length, value_length, shared) || !decode_name(decoder, shared))
         return false;
@@ -274,14 +279,16 @@ static int encode_stamp(BlockEncoding encoding, const PlainCell *cell, const Pla
     uint64_t number = is_difference ? distance : cell->stamp;
     size_t width = width_of(number);
     wire_write_big_endian(output, __builtin_bswap64(number) >> (64 - 8 * width), width);
-    return (int)(width - 1) << DIFF_STAMP_WIDTH_SHIFT | (is_difference ? DIFF_STAMP_IS_DIFFERENCE : 0) |
+    return (int)(width - 1) << DIFF_STAMP_WIDTH_SHIFT |
+           (is_difference ? DIFF_STAMP_IS_DIFFERENCE : 0) |
            (is_difference && is_later ? DIFF_STAMP_IS_NEGATIVE : 0);
 }
 
 static int flags_of(const FlagBits *bits, const PlainCell *cell, const PlainCell *before) {
     if (!before->key.length)
         return 0;
-    bool is_same_kind = cell->key.data[cell->key.length - 1] == before->key.data[before->key.length - 1];
+    bool is_same_kind =
+        cell->key.data[cell->key.length - 1] == before->key.data[before->key.length - 1];
     return (cell->key.length == before->key.length ? bits->same_key_length : 0) |
            (cell->value.length == before->value.length ? bits->same_value_length : 0) |
            (is_same_kind ? bits->same_kind : 0) |
@@ -293,7 +300,8 @@ static void encode_differences(BlockEncoding encoding, const PlainCell *cell,
     const FlagBits *bits = encoding == BLOCK_DIFF ? &diff_bits : &fast_diff_bits;
     bool is_first = !before->key.length;
     if (is_first && encoding == BLOCK_DIFF)
-        buffer_append(output, (Bytes){cell->key.data + cell->row_end, cell->family_end - cell->row_end});
+        buffer_append(output,
+                      (Bytes){cell->key.data + cell->row_end, cell->family_end - cell->row_end});
     int flags = flags_of(bits, cell, before);
     size_t shared = shared_length(cell->name, before->name);
     size_t flags_place = output->length;

@@ -28,10 +28,10 @@ struct HFileWriter {
     HFileOptions options;
     Coder coder;
     OutputFile *output;
-    Buffer *pending; // whole blocks
+    Buffer *pending;        // whole blocks
     uint64_t written_bytes; // before those
     uint64_t plain_bytes;
-    Buffer *cells; // of the block that is being filled
+    Buffer *cells;    // of the block that is being filled
     size_t last_cell; // its offset there
     Buffer *contents; // of any other block
     Buffer *last_key;
@@ -55,9 +55,10 @@ HFileWriter *hfile_create(const Context *context, const char *location, const HF
     HFileWriter *writer = ARENA_MAKE(
         arena, HFileWriter, context, arena, *options,
         options->has_sized_zstd && coders.sized_zstd.codec ? coders.sized_zstd : coders.usual,
-        fs_create(context, location, arena, error), buffer_create(arena), .cells = buffer_create(arena),
-        .contents = buffer_create(arena), .last_key = buffer_create(arena),
-        .bloom = bloom_create(options->bloom, arena), .earliest_ms = INT64_MAX);
+        fs_create(context, location, arena, error), buffer_create(arena),
+        .cells = buffer_create(arena), .contents = buffer_create(arena),
+        .last_key = buffer_create(arena), .bloom = bloom_create(options->bloom, arena),
+        .earliest_ms = INT64_MAX);
     return writer->output ? writer : NULL;
 }
 
@@ -66,7 +67,8 @@ static uint64_t next_offset(const HFileWriter *writer) {
 }
 
 // With an index, the block is added to it, and comes after its last.
-static uint64_t add_block(HFileWriter *writer, const char *magic, Bytes contents, Index *index, Bytes key) {
+static uint64_t add_block(HFileWriter *writer, const char *magic, Bytes contents, Index *index,
+                          Bytes key) {
     uint64_t offset = next_offset(writer);
     block_append(writer->coder, magic, contents,
                  index && index->count ? (int64_t)LIST_LAST(*index).offset : -1, writer->pending);
@@ -94,7 +96,8 @@ static bool write_pending(HFileWriter *writer, Error *error) {
 }
 
 static Bytes key_at(const HFileWriter *writer, size_t offset) {
-    return (Bytes){writer->cells->data + offset + 8, cell_number_at(writer->cells->data + offset, 4)};
+    return (Bytes){writer->cells->data + offset + 8,
+                   cell_number_at(writer->cells->data + offset, 4)};
 }
 
 static void finish_data_block(HFileWriter *writer) {
@@ -103,7 +106,8 @@ static void finish_data_block(HFileWriter *writer) {
     if (is_encoded)
         block_encode(writer->options.encoding, cells, start_contents(writer));
     add_block(writer, is_encoded ? ENCODED_DATA_MAGIC : DATA_MAGIC,
-              is_encoded ? buffer_bytes(writer->contents) : cells, &writer->index, key_at(writer, 0));
+              is_encoded ? buffer_bytes(writer->contents) : cells, &writer->index,
+              key_at(writer, 0));
     writer->last_key->length = 0;
     buffer_append(writer->last_key, key_at(writer, writer->last_cell));
     writer->cells->length = 0;
@@ -123,7 +127,8 @@ bool hfile_add(HFileWriter *writer, const Cell *cell, Error *error) {
     writer->cell_count++;
     writer->key_bytes += writer->cells->length - writer->last_cell - 8 - cell->value.length;
     writer->value_bytes += cell->value.length;
-    writer->earliest_ms = cell->timestamp < writer->earliest_ms ? cell->timestamp : writer->earliest_ms;
+    writer->earliest_ms =
+        cell->timestamp < writer->earliest_ms ? cell->timestamp : writer->earliest_ms;
     writer->latest_ms = cell->timestamp > writer->latest_ms ? cell->timestamp : writer->latest_ms;
     bloom_add(&writer->bloom, cell);
     if (writer->cells->length < writer->options.block_bytes)
@@ -185,8 +190,10 @@ static void add_index(HFileWriter *writer, Buffer *trailer) {
         add_leaf(writer, all.items + first, count, &root);
     }
     put_root(start_contents(writer), root);
-    if (has_leaves) {
-        put_entry(writer->contents, &(IndexEntry){root.items[middle_leaf].offset, root.items[middle_leaf].size, {0}}, false);
+    if (has_leaves && root.count) {
+        put_entry(writer->contents,
+                  &(IndexEntry){root.items[middle_leaf].offset, root.items[middle_leaf].size, {0}},
+                  false);
         wire_write_big_endian(writer->contents, middle_place, 4);
     }
     protobuf_put_number(trailer, TRAILER_ROOT_INDEX_OFFSET, add_contents(writer, ROOT_INDEX_MAGIC));
@@ -225,7 +232,8 @@ static uint64_t add_info(HFileWriter *writer) {
     put_info(info, "TIMERANGE", (Bytes){(const char *)times, sizeof times});
     put_info(info, "DATA_BLOCK_ENCODING", bytes_of(block_encoding_name(writer->options.encoding)));
     if (writer->bloom_index.count) {
-        put_info(info, "BLOOM_FILTER_TYPE", bytes_of(writer->bloom.kind == BLOOM_ROW ? "ROW" : "ROWCOL"));
+        put_info(info, "BLOOM_FILTER_TYPE",
+                 bytes_of(writer->bloom.kind == BLOOM_ROW ? "ROW" : "ROWCOL"));
         put_info(info, "LAST_BLOOM_KEY", buffer_bytes(writer->bloom.last_key));
     }
     buffer_append_text(start_contents(writer), "PBUF");
@@ -242,7 +250,9 @@ static void add_bloom_index(HFileWriter *writer) {
     wire_write_big_endian(block, writer->bloom_key_count, 8);
     wire_write_big_endian(block, writer->bloom_key_count, 8); // as the most that it has room for
     wire_write_big_endian(block, writer->bloom_index.count, 4);
-    wire_write_text(block, bytes_of(writer->bloom.kind == BLOOM_ROW ? "" : "org.apache.hadoop.hbase.CellComparatorImpl"));
+    wire_write_text(block, bytes_of(writer->bloom.kind == BLOOM_ROW
+                                        ? ""
+                                        : "org.apache.hadoop.hbase.CellComparatorImpl"));
     put_root(block, writer->bloom_index);
     add_contents(writer, BLOOM_INDEX_MAGIC);
 }

@@ -97,8 +97,8 @@ static Bytes unescape(Arena *arena, const char *text) {
     while (*text) {
         bool is_escape = text[0] == '\\' && text[1] == 'x' && isxdigit((uint8_t)text[2]) &&
                          isxdigit((uint8_t)text[3]);
-        buffer_append_byte(bytes, is_escape ? (char)strtol((char[]){text[2], text[3], 0}, NULL, 16)
-                                            : *text);
+        long code = is_escape ? strtol((char[]){text[2], text[3], 0}, NULL, 16) : *text;
+        buffer_append_byte(bytes, (char)code);
         text += is_escape ? 4 : 1;
     }
     return buffer_bytes(bytes);

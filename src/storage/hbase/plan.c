@@ -182,9 +182,14 @@ static bool plan_splits(ScanPlanner *planner, bool is_by_gets) {
             planner,
             arena_format(planner->arena, "skips, after %zu parts, to", skip.free_part_count),
             skip.tails);
-    if (planner->scan->limit != SIZE_MAX && !planner->scan->order.has_column)
+    bool has_limit = planner->scan->limit != SIZE_MAX && !planner->scan->order.has_column;
+    if (has_limit)
         EXPLAIN(planner, "limit: %zu", planner->scan->limit);
-    return plan_split_by_region(planner);
+    if (!has_limit || !planner->is_exact || planner->plan.filter.length)
+        return plan_split_by_region(planner);
+    // The first rows are enough, so other threads would only read what is thrown away.
+    plan_add_split(planner, (Split){planner->cover.ranges, .expected_rows = planner->scan->limit});
+    return true;
 }
 
 static bool plan_calls(ScanPlanner *planner, bool is_by_gets) {
@@ -207,7 +212,8 @@ bool hbase_plan_scan(Scan *scan, Error *error) {
     explain_ranges(&planner, is_by_gets ? "gets" : "ranges", planner.cover.ranges);
     offer_lookups(&planner);
     estimate(&planner, is_by_gets);
-    if (!plan_snapshot(&planner) || (!planner.plan.snapshot_root.length && !plan_calls(&planner, is_by_gets)))
+    if (!plan_snapshot(&planner) ||
+        (!planner.plan.snapshot_root.length && !plan_calls(&planner, is_by_gets)))
         return error_prefix(error, "cannot read table \"%s\"", scan->table->name);
     scan->shared = read_plan_pack(scan->arena, &planner.plan);
     return true;

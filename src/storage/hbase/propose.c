@@ -176,7 +176,7 @@ static void add_column(Table *table, const char *family, const char *qualifier, 
     if (*qualifier && fields_find(&table->storage.columns, name, &(size_t){0}))
         name = arena_copy_lower(arena, bytes_of(arena_format(arena, "%s_%s", family, qualifier)));
     for (char *next = name; *next; next++)
-        *next = *next & 0x80 || isalnum(*next) ? *next : '_';
+        *next = (char)(*next & 0x80 || isalnum(*next) ? *next : '_');
     const char *unique = name;
     for (int number = 2; fields_find(&table->storage.columns, unique, &(size_t){0}); number++)
         unique = arena_format(arena, "%s_%d", name, number);
@@ -200,7 +200,8 @@ static void propose_family(Table *table, FamilySample *family, Buffer *mapping, 
     }
 }
 
-static bool follow_entry(const Context *context, Table *table, const char *entry, Arena *arena, Error *error) {
+static bool follow_entry(const Context *context, Table *table, const char *entry, Arena *arena,
+                         Error *error) {
     char *family = arena_copy_text(arena, (Bytes){entry, strcspn(entry, "#")});
     char *qualifier = family + strcspn(family, ":");
     if (*qualifier)
@@ -211,19 +212,23 @@ static bool follow_entry(const Context *context, Table *table, const char *entry
         *wildcard = '\0';
     Properties options = table_options(arena, table, &table->storage);
     const AvroCells *avro;
-    if (!avro_cells_find(context, &options, bytes_of(family), bytes_of(qualifier), NULL, arena, &avro, error))
+    if (!avro_cells_find(context, &options, bytes_of(family), bytes_of(qualifier), NULL, arena,
+                         &avro, error))
         return false;
-    const Type *type = type_of(!*family && text_equal(qualifier, "timestamp") ? TYPE_TIMESTAMP : TYPE_STRING);
+    const Type *type =
+        type_of(!*family && text_equal(qualifier, "timestamp") ? TYPE_TIMESTAMP : TYPE_STRING);
     type = avro ? avro->schema->type : type;
     // This is how Hive names the columns that it makes.
     if (*family && *qualifier && properties_flag(&options, "hbase.struct.autogenerate", false))
         qualifier = arena_format(arena, "%s_%s", family, qualifier);
-    add_column(table, family, qualifier, is_map ? type_map(arena, type_of(TYPE_STRING), type) : type, arena);
+    add_column(table, family, qualifier,
+               is_map ? type_map(arena, type_of(TYPE_STRING), type) : type, arena);
     return true;
 }
 
 // As in Hive, a mapping alone gives STRING columns, but for Avro cells.
-static bool follow_mapping(const Context *context, Table *table, const char *mapping, Arena *arena, Error *error) {
+static bool follow_mapping(const Context *context, Table *table, const char *mapping, Arena *arena,
+                           Error *error) {
     TextList entries = store_entries(arena, mapping);
     if (!strstr(mapping, ":key"))
         add_column(table, "key", "", type_of(TYPE_STRING), arena);

@@ -107,7 +107,7 @@ HBaseQuery query_for_every_row(Arena *arena, const HBaseTable *table, Needs need
             filter_both(arena, needs.needs_all_cells ? (Bytes){0} : filter_first_cell(arena),
                         filter_without_values(arena));
     else if (!needs.needs_all_cells && needs.slots.count <= MOST_FILTERED_SLOTS &&
-             needs.slots.count < all.count && (has_map(all) || all.count > 2 * MOST_FILTERED_SLOTS))
+             needs.slots.count < all.count && (has_map(all) || all.count / 2 > MOST_FILTERED_SLOTS))
         narrowing = filter_either(arena, filter_first_cell(arena),
                                   filter_slots(arena, needs.slots, false, query.columns.count > 1));
     query.filter = filter_both(arena, query.filter, narrowing);
@@ -117,7 +117,7 @@ HBaseQuery query_for_every_row(Arena *arena, const HBaseTable *table, Needs need
 // The server only notices the rows of the families that it reads.
 bool query_for_dense_rows(Arena *arena, const HBaseTable *table, Needs needs, Bytes filter,
                           HBaseQuery *query) {
-    if (needs.needs_all_cells || !needs.slots.count)
+    if (needs.needs_all_cells || !needs.slots.count || has_map(needs.slots))
         return false;
     SlotList slots = {0};
     SlotList needed = needs.slots;

@@ -10,6 +10,12 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+// The server's user must read the files and move them. Nobody else can find them, since the staging
+// folder has a random name in a parent that cannot be listed.
+enum {
+    OPEN_MODE = 0777
+};
+
 // A note in the warehouse names the staging folder, and is locked while its process lives. So the
 // next load can clean up after one that was killed.
 typedef struct Staging {
@@ -34,7 +40,8 @@ static void clean_up_after(const Load *load, const char *note) {
         return;
     char uri[4096] = "";
     if (!flock(descriptor, LOCK_EX | LOCK_NB) && read(descriptor, uri, sizeof uri - 1) > 0 &&
-        is_beside(uri, load->staging_uri) && hbase_clean_up_load(load->stored->client, uri, &(Error){0}))
+        is_beside(uri, load->staging_uri) &&
+        hbase_clean_up_load(load->stored->client, uri, &(Error){0}))
         unlink(note);
     close(descriptor);
 }
@@ -46,11 +53,13 @@ static void leave_note(Staging *staging) {
     const char *folder = load_state_folder(load, "bulk-loads");
     FileEntryList notes = {0};
     Error ignored;
-    if (!folder || !fs_make_folders(context, folder, &ignored) || !fs_list(context, folder, arena, &notes, &ignored))
+    if (!folder || !fs_make_folders(context, folder, &ignored) ||
+        !fs_list(context, folder, arena, &notes, &ignored))
         return;
     FOR_EACH (note, notes)
         clean_up_after(load, note->location);
-    staging->note = arena_format(arena, "%s/%016" PRIx64, folder, bytes_hash(bytes_of(load->staging_uri)));
+    staging->note =
+        arena_format(arena, "%s/%016" PRIx64, folder, bytes_hash(bytes_of(load->staging_uri)));
     staging->lock = open(staging->note, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (staging->lock >= 0 && !flock(staging->lock, LOCK_EX))
         (void)!write(staging->lock, load->staging_uri, strlen(load->staging_uri));
@@ -84,14 +93,19 @@ bool load_open_staging(Load *load, Error *error) {
         !fs_status(context, folder, &entry, error))
         return false;
     if (!entry.location) {
-        error_format(error, "HBase's staging folder %s is not to be found from here", load->staging_uri);
-        return error_hint(error, "run the load where HBase's file system is, or turn hive.hbase.bulk off.");
+        error_format(error, "HBase's staging folder %s is not to be found from here",
+                     load->staging_uri);
+        return error_hint(
+            error, "run the load where HBase's file system is, or turn hive.hbase.bulk off.");
     }
-    // The server's user moves files out of it. Others cannot find it, since its parent is hidden.
-    folder = fs_join(arena, folder, ".osmia");
-    FOR_EACH (family, load->families)
-        family->folder = folder;
-    return fs_make_folders(context, folder, error) && fs_set_mode(context, folder, 0777, error);
+    // HBase would first move or copy files to these folders from anywhere else.
+    FOR_EACH (family, load->families) {
+        family->folder = fs_join(arena, folder, family->name);
+        if (!fs_make_folders(context, family->folder, error) ||
+            !fs_set_mode(context, family->folder, OPEN_MODE, error))
+            return false;
+    }
+    return true;
 }
 
 typedef struct Adoption {
@@ -111,7 +125,8 @@ static bool rewrite(Adoption *adoption, Piece *piece) {
 static bool has_its_files(const Load *load, const Piece *piece) {
     FOR_EACH (file, piece->files) {
         FileEntry entry = {0};
-        if (*file && !(fs_status(load->write->context, *file, &entry, &(Error){0}) && entry.location))
+        if (*file &&
+            !(fs_status(load->write->context, *file, &entry, &(Error){0}) && entry.location))
             return false;
     }
     return piece->files.count > 0;
@@ -121,10 +136,15 @@ static bool offer(Adoption *adoption, const Region *region, const Piece *piece) 
     const Load *load = adoption->load;
     FamilyFileList files = {0};
     for (size_t i = 0; i < piece->files.count; i++) {
-        if (piece->files.items[i])
-            LIST_PUSH(piece->arena, files,
-                      {load->families.items[i].name,
-                       arena_format(piece->arena, "%s/.osmia/%s", load->staging_uri, fs_name(piece->files.items[i]))});
+        const char *file = piece->files.items[i];
+        const char *family = load->families.items[i].name;
+        if (!file)
+            continue;
+        if (!fs_set_mode(load->write->context, file, OPEN_MODE, adoption->failure.error))
+            return failure_set(&adoption->failure, REMEDY_NONE);
+        LIST_PUSH(piece->arena, files,
+                  {family, arena_format(piece->arena, "%s/%s/%s", load->staging_uri, family,
+                                        fs_name(file))});
     }
     return !files.count ||
            hbase_try_load(&adoption->client, region, load->staging_uri, files, &adoption->failure);
