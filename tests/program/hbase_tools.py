@@ -140,8 +140,8 @@ class Proxy:
     """Stands between Osmia and the ZooKeeper and region server of the service hbase.
 
     `meddle` is given the number, from 1, and the method of each call on a table. It returns None
-    to pass the call on, "cut" to drop the connection halfway through the reply, "mute" to pass the call on
-    and give no reply, or the name of an exception to answer with.
+    to pass the call on, "cut" to drop the connection halfway through the reply, "mute" to pass
+    it on and give no reply, or the name of an exception to answer with.
     """
 
     def __init__(self, meddle=lambda number, _: None):

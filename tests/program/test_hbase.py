@@ -21,7 +21,8 @@ def tables(service):
     """Each test that writes to test_scratch keeps to its own qualifiers."""
     service("hbase")
     hbase("drop test_letters", "create test_letters cf c n")
-    hbase(*(f"put test_letters {key} cf:v {value}" for key, value in zip("abcdemz", "xyzxyww")))
+    pairs = ["ax", "by", "cz", "dx", "ey", "mw", "zw"]
+    hbase(*(f"put test_letters {key} cf:v {value}" for key, value in pairs))
     hbase("drop test_thousand", "create test_thousand cf 0250 0500")
     hbase(*(f"put test_thousand {n:04} cf:v {'x' if n == 700 else 'y'}" for n in range(1000)))
     hbase(*(f"put test_thousand {n:04} cf:n {n}" for n in range(1000)))
@@ -318,7 +319,8 @@ def test_a_long_scan_stays_right_where_its_rows_change_shape(osmia):
     """It goes on with whole families, or with one short cell, after what its first rows showed."""
     hbase("drop test_long", "create test_long cf")
     script = table("t", "k int, a int, b int", ":key#b,cf:a,cf:b", "test_long")
-    script += f"SET hive.hbase.bulk=true; INSERT INTO t SELECT n, if(n < 99990, 1, NULL), 1 FROM {numbers(100000)}"
+    script += "SET hive.hbase.bulk=true;"
+    script += f"INSERT INTO t SELECT n, if(n < 99990, 1, NULL), 1 FROM {numbers(100000)}"
     osmia.rows(script)
     hbase("put test_long \\x01\\x00\\x00\\x00 cf:unmapped 1")
     assert osmia.rows("SELECT count(*) FROM t; SELECT count(*), sum(a), sum(b) FROM t") == [

@@ -107,7 +107,8 @@ def test_a_new_table_of_packed_rows_and_a_load_over_old_cells(osmia):
         "hbase.put.timestamp": 5,
     }
     script = f"{BULK} CREATE TABLE t STORED AS HBASETABLE TBLPROPERTIES ({listed(properties)}) AS"
-    script += " SELECT stack(2, 7, 'z', 1, 2, map('p', 'q'), -1, 'a', 3, 4, map('r', 's')) AS (n, s, v, w, m);"
+    script += " SELECT stack(2, 7, 'z', 1, 2, map('p', 'q'), -1, 'a', 3, 4, map('r', 's'))"
+    script += " AS (n, s, v, w, m);"
     script += "SET hive.hbase.bulk=false; INSERT INTO t SELECT 7, 'z', 0, 0, map('old', 'x');"
     osmia.rows(f"{script} {BULK} INSERT INTO t (n, s, v) VALUES (7, 'z', 8)")
     assert hbase("scan test_packed") == [
@@ -198,7 +199,8 @@ def test_hives_two_ways_give_files_that_hbase_loads(osmia):
         " INPUTFORMAT 'org.apache.hadoop.mapred.TextInputFormat'"
         " OUTPUTFORMAT 'org.apache.hadoop.hive.hbase.HiveHFileOutputFormat'"
         f" TBLPROPERTIES ('hfile.family.path' = '{osmia.folder}/other/cf');"
-        "SET hfile.compression=gz; INSERT OVERWRITE TABLE sorted VALUES ('z', 'last'), ('0', 'first')"
+        "SET hfile.compression=gz;"
+        "INSERT OVERWRITE TABLE sorted VALUES ('z', 'last'), ('0', 'first')"
     )
     cells = hbase(f"load test_generated {osmia.folder}/other", "scan test_generated")
     assert cells == ["0\tcf:w\tfirst", *CELLS, "z\tcf:w\tlast"]

@@ -53,7 +53,8 @@ def test_a_row_larger_than_a_page_comes_whole(osmia, faulty):
     entries = f"SELECT concat('wide', n, ':', repeat('x', 20000)) AS entry FROM {numbers(300)}"
     osmia.rows(
         f"{wide} INSERT INTO t SELECT k, m FROM (SELECT str_to_map(concat_ws(',',"
-        f" collect_list(entry))) AS m FROM ({entries}) e) s LATERAL VIEW explode(array('v', 'w')) l AS k"
+        f" collect_list(entry))) AS m FROM ({entries}) e) s"
+        " LATERAL VIEW explode(array('v', 'w')) l AS k"
     )
     with Proxy(lambda number, _: "cut" if number in (4, 8) else None) as proxy:
         assert osmia.rows(f"{proxy.setup} SELECT k, size(m) FROM t") == ["v\t300", "w\t300"]

@@ -152,7 +152,8 @@ def test_a_snapshot_takes_no_scan_and_applies_to_its_own_table(osmia, pair):
 @on_hbase
 def test_an_export_takes_and_deletes_its_own_snapshot(osmia, pair):
     osmia.rows(pair)
-    export = "CREATE TABLE export STORED AS PARQUET AS SELECT a.k, b.v FROM frozen a JOIN frozen b ON a.k = b.k"
+    export = "CREATE TABLE export STORED AS PARQUET AS "
+    export += "SELECT a.k, b.v FROM frozen a JOIN frozen b ON a.k = b.k"
     with Proxy() as proxy:
         osmia.rows(f"{proxy.setup} SET osmia.hbase.snapshot.auto=true; {export}")
     assert not {"Scan", "Multi"} & set(proxy.calls)
@@ -162,7 +163,7 @@ def test_an_export_takes_and_deletes_its_own_snapshot(osmia, pair):
 
 @on_hbase
 def test_version_2_and_damaged_files(osmia):
-    """HBase 2 writes only version 3, so the trailer of a file without tags is made the older way."""
+    """HBase 2 writes only version 3, so a file without tags is given the older trailer."""
     hbase("drop test_old", "create test_old cf")
     script = table("t", "k string, v int", ":key,cf:v", "test_old")
     script += f"SET hive.hbase.generatehfiles=true; SET hfile.family.path={osmia.folder}/old/cf;"
