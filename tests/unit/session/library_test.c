@@ -161,12 +161,8 @@ static void a_handler_is_called_in_order(void **state) {
     OsmiaConnection *connection = connect_anew(*state);
     Session *session = connection->session;
     Buffer *log = buffer_create(*state);
-    Error error;
     map_put(session->resources.arena, &session->resources.by_name, bytes_of("log"), log);
-    assert_false(plugin_add(&(OsmiaPlugin){OSMIA_PLUGIN_VERSION + 1, "log", add_handler},
-                            session->arena, &session->registry, &error));
-    assert_true(plugin_add(&(OsmiaPlugin){OSMIA_PLUGIN_VERSION, "log", add_handler}, session->arena,
-                           &session->registry, &error));
+    add_handler(session->arena, &session->registry);
 
     assert_false(
         osmia_execute(connection, text_of("CREATE TABLE t STORED BY 'test.Log' AS SELECT 13")));
