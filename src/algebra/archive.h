@@ -18,8 +18,8 @@ Bytes archive_bytes(Archive *archive, Bytes bytes);
 // The text may be NULL.
 const char *archive_text(Archive *archive, const char *text);
 const void *archive_entry(Archive *archive, EntryKind kind, const void *entry);
-const Type *archive_type(Archive *archive, const Type *type);
-const Column *archive_column(Archive *archive, const Type *type, const Column *column);
+const Type *archive_type(Archive *archive, const Type *given);
+const Column *archive_column(Archive *archive, const Type *type, const Column *given);
 
 // Assigns only when reading, since what is being written belongs to the caller.
 #define ARCHIVE(archive, place, value)                           \

@@ -100,6 +100,7 @@ static bool find_alias(const Block *block, const char *name, const Expression **
 static const Expression *analyze_bare_name(Analyzer *analyzer, const Scope *innermost,
                                            const ExpressionSyntax *syntax) {
     const char *name = syntax->text.data;
+    const NamedColumnList *nearest = innermost->columns;
     for (const Scope *scope = innermost; scope; scope = scope->outer) {
         Match match = match_column(scope->columns, NULL, name);
         const Expression *aliased = NULL;
@@ -116,7 +117,7 @@ static const Expression *analyze_bare_name(Analyzer *analyzer, const Scope *inne
     }
     if (text_equal(name, "grouping__id"))
         return analyze_grouping(analyzer, syntax->position, innermost, (ExpressionList){0});
-    return fail_missing(analyzer, syntax->position, innermost->columns, NULL, name);
+    return fail_missing(analyzer, syntax->position, nearest, NULL, name);
 }
 
 static bool has_table(const Scope *scope, const char *table) {

@@ -32,7 +32,7 @@ static void add_csv_row(Output *output, const Bytes *cells) {
     for (size_t i = 0; i < output->columns.count; i++) {
         Bytes cell = cells[i];
         bool is_quoted = cell.data && !cell.length;
-        for (size_t j = 0; j < cell.length; j++)
+        for (size_t j = 0; cell.data && j < cell.length; j++)
             is_quoted |= cell.data[j] == ',' || cell.data[j] == '"' || cell.data[j] == '\n' ||
                          cell.data[j] == '\r';
         buffer_append_text(text, is_quoted ? "\"" : "");

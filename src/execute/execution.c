@@ -59,8 +59,9 @@ static Verdict take_batch(void *owner, size_t number, const Batch *batch, Error 
     Drain *drain = owner;
     if (!write_batch(drain, number, batch, error))
         return VERDICT_FAIL;
-    return drain->batches_alone == SIZE_MAX || --drain->batches_alone ? VERDICT_GO_ON
-                                                                      : VERDICT_PAUSE;
+    if (drain->batches_alone != SIZE_MAX)
+        drain->batches_alone--;
+    return drain->batches_alone ? VERDICT_GO_ON : VERDICT_PAUSE;
 }
 
 static bool drain_in_parallel(Drain *drain, Stream *stream, Error *error) {

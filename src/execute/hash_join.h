@@ -26,7 +26,7 @@ typedef struct HashJoin {
 } HashJoin;
 
 // `batches` are all the rows of the held side, which must be one whose rows need a partner.
-HashJoin *hash_join_build(Arena *arena, const Query *query, const Plan *join, size_t held_side,
+HashJoin *hash_join_build(Arena *arena, const Query *query, const Plan *plan, size_t held_side,
                           BatchList batches, Error *error);
 
 // Its recipe is a HashJoin. It leaves `keys.rest` to a filter after it.

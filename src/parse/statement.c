@@ -16,8 +16,8 @@ static InsertSyntax parse_target(Parser *parser) {
     insert.overwrites = parser_accept(parser, "overwrite");
     if (!insert.overwrites && !parser_accept(parser, "into"))
         parser_expected(parser, "INTO or OVERWRITE");
-    if (insert.overwrites && ((insert.is_local = parser_accept(parser, "local directory")) ||
-                              parser_accept(parser, "directory"))) {
+    insert.is_local = insert.overwrites && parser_accept(parser, "local directory");
+    if (insert.is_local || (insert.overwrites && parser_accept(parser, "directory"))) {
         insert.directory = parse_mentioned_string(parser);
         parse_storage(parser, &insert.storage);
         return insert;

@@ -42,7 +42,9 @@ static bool locate(const Extraction *extraction, const Expression *value, Predic
             extraction->scan->scan->columns.items[column_set_place(&defined, value->column)];
         return true;
     }
-    const Expression *whole = value->operands.count ? value->operands.items[0] : NULL;
+    if (!value->operands.count)
+        return false;
+    const Expression *whole = value->operands.items[0];
     PathStep step = {.field = value->field};
     if (expression_is_call(value, "index") && whole->type->kind == TYPE_MAP)
         step.key = value->operands.items[1]->constant;

@@ -181,8 +181,8 @@ bool operation_prepare_rows(Operation *operation, size_t count) {
 
 static FILE *open_nameless_file(void) {
     const char *folder = getenv("TMPDIR");
-    return fdopen(open(folder && *folder ? folder : "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600),
-                  "w+");
+    int file = open(folder && *folder ? folder : "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    return file < 0 ? NULL : fdopen(file, "w+");
 }
 
 void operation_yield(Operation *operation) {

@@ -161,7 +161,9 @@ static SessionProcess *session_for(Sessions *sessions, const Link *link, const R
                      options->most_connections);
     else if (opens)
         session = open_session(sessions, link, arena, error);
-    else if (!(session = acquire(sessions, has_secret, &secret)))
+    else
+        session = acquire(sessions, has_secret, &secret);
+    if (!session && !*error->message)
         error_format(error,
                      "the session has ended: it was closed, or idle for more than %" PRId64
                      " seconds",
@@ -178,7 +180,7 @@ static bool has_opened(const Buffer *reply, Arena *arena) {
 static void pass_on(Sessions *sessions, Link *link, const Request *request, Bytes message,
                     Buffer *reply, Arena *arena) {
     ThriftWriter writer = {.buffer = reply};
-    Error error;
+    Error error = {0};
     SessionProcess *session = session_for(sessions, link, request, arena, &error);
     if (!session) {
         reply_failure(&writer, request, error.message);

@@ -120,7 +120,7 @@ static bool describe_column(Run *run, const Table *table, const Storage *storage
     FieldList described = {0};
     FOR_EACH (name, statement->field_path) {
         size_t index;
-        if (!fields_find(&candidates, *name, &index))
+        if (!candidates.items || !fields_find(&candidates, *name, &index))
             return fail_missing_column(run, table, (Mention){*name, statement->name.position});
         Field *field = &candidates.items[index];
         candidates = field->type->kind == TYPE_STRUCT ? field->type->children : (FieldList){0};
