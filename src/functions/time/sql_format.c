@@ -169,9 +169,10 @@ static void append_token(Buffer *buffer, const SqlToken *token, int32_t value) {
     static const char *const halves[2][2] = {{"am", "pm"}, {"a.m.", "p.m."}};
     if (token->field <= SQL_SEPARATOR)
         buffer_append(buffer, token->text);
-    else if (token->field == SQL_MONTH_NAME || token->field == SQL_WEEKDAY_NAME)
-        append_name(buffer, token,
-                    (token->field == SQL_MONTH_NAME ? month_names : weekday_names)[value - 1]);
+    else if (token->field == SQL_MONTH_NAME)
+        append_name(buffer, token, month_names[value - 1]);
+    else if (token->field == SQL_WEEKDAY_NAME)
+        append_name(buffer, token, weekday_names[value - 1]);
     else if (token->field == SQL_HALF_OF_DAY)
         append_name(buffer, token, halves[token->width == 4][value]);
     else if (token->field == SQL_FRACTION)
