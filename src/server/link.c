@@ -16,9 +16,9 @@ enum {
 
 static bool receive_more(Link *link) {
     Buffer *received = link->received;
-    memmove(buffer_reserve(received, 0) - received->length, received->data + link->taken_bytes,
-            received->length - link->taken_bytes);
     received->length -= link->taken_bytes;
+    if (received->length)
+        memmove(received->data, received->data + link->taken_bytes, received->length);
     link->taken_bytes = 0;
     char piece[PIECE_BYTES];
     size_t length = sizeof piece;
