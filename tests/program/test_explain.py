@@ -28,7 +28,11 @@ def test_a_filter_goes_below_a_join_and_to_its_other_side(explain):
 
 def test_an_aggregate_is_split(explain):
     lines = explain("SELECT url, max(bytes) FROM visits GROUP BY url")
-    assert [line.split(" by ")[0] for line in lines[:2]] == ["Aggregate", "Aggregate (partial)"]
+    assert [line.split(" by ")[0] for line in lines[:3]] == [
+        "Aggregate",
+        "Exchange",
+        "Aggregate (partial)",
+    ]
 
 
 def test_only_analyze_runs_the_statement(osmia, explain):

@@ -1,5 +1,6 @@
 package osmia;
 
+import java.lang.reflect.Constructor;
 import java.lang.reflect.Method;
 import java.util.Collections;
 import java.util.Properties;
@@ -24,10 +25,11 @@ final class KeyTask extends CodingTask {
 
   KeyTask(Channel channel) throws Exception {
     super(channel);
+    Constructor<?> constructor =
+        userClass.getDeclaredConstructor(Configuration.class, Properties.class, String.class);
+    constructor.setAccessible(true);
     Object parameters =
-        userClass
-            .getConstructor(Configuration.class, Properties.class, String.class)
-            .newInstance(job, properties, "org.apache.hadoop.hive.hbase.HBaseSerDe");
+        constructor.newInstance(job, properties, "org.apache.hadoop.hive.hbase.HBaseSerDe");
     factory = userClass.getMethod("getKeyFactory").invoke(parameters);
     ObjectInspector inspector =
         (ObjectInspector)
