@@ -95,11 +95,15 @@ static const Expression *make_in(Analyzer *analyzer, size_t position, Expression
 }
 
 // Functions cannot parse a type's name, so they are given a value of the type.
-static const Expression *make_from_json(Analyzer *analyzer, size_t position, ExpressionList operands) {
+static const Expression *make_from_json(Analyzer *analyzer, size_t position,
+                                        ExpressionList operands) {
     const Column *name = operands.items[1]->constant;
     if (name && type_is_text(name->type) && !column_is_null(name, 0)) {
-        Parser parser = parser_start(analyzer->arena, arena_copy_bytes(analyzer->arena, column_bytes(name, 0)), analyzer->error);
-        operands = expression_pair(analyzer->arena, operands.items[0], expression_null(analyzer->arena, parse_type(&parser)));
+        Parser parser =
+            parser_start(analyzer->arena, arena_copy_bytes(analyzer->arena, column_bytes(name, 0)),
+                         analyzer->error);
+        operands = expression_pair(analyzer->arena, operands.items[0],
+                                   expression_null(analyzer->arena, parse_type(&parser)));
         if (!parser_finish(&parser)) {
             error_format_prefix(analyzer->error, "the type for from_json");
             error_at(analyzer->error, position);
@@ -116,14 +120,10 @@ static const struct Rewrite {
     size_t most_arguments;
     const Expression *(*make)(Analyzer *analyzer, size_t position, ExpressionList arguments);
 } rewrites[] = {
-    {"between", 3, 3, make_between},
-    {"coalesce", 1, SIZE_MAX, make_coalesce},
-    {"from_json", 2, 2, make_from_json},
-    {"if", 3, 3, make_case},
-    {"in", 2, SIZE_MAX, make_in},
-    {"isnotnull", 1, 1, make_is_not_null},
-    {"isnull", 1, 1, make_is_null},
-    {"nullif", 2, 2, make_nullif},
+    {"between", 3, 3, make_between},     {"coalesce", 1, SIZE_MAX, make_coalesce},
+    {"from_json", 2, 2, make_from_json}, {"if", 3, 3, make_case},
+    {"in", 2, SIZE_MAX, make_in},        {"isnotnull", 1, 1, make_is_not_null},
+    {"isnull", 1, 1, make_is_null},      {"nullif", 2, 2, make_nullif},
     {"nvl", 1, SIZE_MAX, make_coalesce},
 };
 

@@ -61,7 +61,8 @@ static bool read_hadoop_unit(Framed *framed, WireReader *reader, Error *error) {
         return false;
     if (reader->failed)
         return true;
-    size_t capacity = min_size(framed->owed, min_size(size * framed->greatest_ratio, LARGEST_BLOCK_BYTES));
+    size_t capacity =
+        min_size(framed->owed, min_size(size * framed->greatest_ratio, LARGEST_BLOCK_BYTES));
     if (!block_decompress(framed->compressor, block, buffer_reserve(framed->ready, capacity),
                           capacity, &framed->ready->length, error))
         return false;
@@ -122,8 +123,9 @@ static void *open_framed(const Codec *codec, Arena *arena, Error *error) {
     Framed *framed = ARENA_MAKE(
         arena, Framed, .read_unit = codec == &lzop_codec ? read_lzop_unit : read_hadoop_unit,
         .compressor = compressor_create(codec->compression, arena, error),
-        .greatest_ratio = codec->compression == COMPRESSION_ZSTD ? LARGEST_BLOCK_BYTES : GREATEST_RATIO,
- .pending = buffer_create(arena), .ready = buffer_create(arena));
+        .greatest_ratio =
+            codec->compression == COMPRESSION_ZSTD ? LARGEST_BLOCK_BYTES : GREATEST_RATIO,
+        .pending = buffer_create(arena), .ready = buffer_create(arena));
     return framed->compressor ? framed : NULL;
 }
 
@@ -196,7 +198,9 @@ const Codec lz4_codec = {"LZ4", ".lz4", "org.apache.hadoop.io.compress.Lz4Codec"
                          FRAMED_METHODS};
 const Codec lzo_codec = {"LZO", ".lzo_deflate", "com.hadoop.compression.lzo.LzoCodec",
                          COMPRESSION_LZO, FRAMED_METHODS};
-const Codec framed_zstd_codec = {"Zstandard", "", "org.apache.hadoop.hbase.io.compress.zstd.ZstdCodec", COMPRESSION_ZSTD, FRAMED_METHODS};
+const Codec framed_zstd_codec = {"Zstandard", "",
+                                 "org.apache.hadoop.hbase.io.compress.zstd.ZstdCodec",
+                                 COMPRESSION_ZSTD, FRAMED_METHODS};
 const Codec lzop_codec = {"lzop",
                           ".lzo",
                           "com.hadoop.compression.lzo.LzopCodec",

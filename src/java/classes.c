@@ -13,14 +13,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define GLUE(X)                                                                                 \
-    X(AggregateTask)                                                                            \
-    X(Channel)                                                                                  \
-    X(CodingTask)                                                                               \
-    X(FunctionTask)                                                                             \
-    X(Host) X(InputFiles) X(Invoker) X(KeyTask) X(ThriftSchema) X(Launcher) X(UserLoader)       \
-        X(OutputFiles) X(RecordWriter) X(Records) X(RowReader) X(ScalarTask) X(SimpleEvaluator) \
-            X(StorageTask) X(TableTask) X(Task)
+// clang-format off
+#define GLUE(X) \
+    X(AggregateTask) X(Channel) X(CodingTask) X(FunctionTask) X(Host) X(InputFiles) X(Invoker) \
+    X(KeyTask) X(ThriftSchema) X(Launcher) X(UserLoader) X(OutputFiles) X(RecordWriter) X(Records) \
+    X(RowReader) X(ScalarTask) X(SimpleEvaluator) X(StorageTask) X(TableTask) X(Task)
+// clang-format on
 #define EMBED(name)                                                        \
     __asm__(".pushsection .rodata\nglue_" #name ":\n"                      \
             ".incbin \"java/glue/" #name ".java\"\n.byte 0\n.popsection"); \

@@ -111,7 +111,6 @@ static const Setting settings[] = {
     FIXED("hive.exec.default.partition.name", DEFAULT_PARTITION_NAME),
     FIXED("hive.external.table.purge.default", "false"),
     FIXED("hive.fetch.output.serde", "org.apache.hadoop.hive.serde2.DelimitedJSONSerDe"),
-    
 
     FIXED("hive.test.currenttimestamp", ""),
     FIXED("hive.test.mode", "false"),

@@ -84,7 +84,8 @@ static bool prepare(Run *run, Writing *writing) {
                              .assigned = writing->assigned,
                              .overwrites = writing->overwrites,
                              .reads_its_target = run_reads_table(run, writing->table)};
-    writing->methods = writing->handler->writer ? writing->handler->writer : writing->handler->choose_writer(&writing->write);
+    writing->methods = writing->handler->writer ? writing->handler->writer
+                                                : writing->handler->choose_writer(&writing->write);
     writing->writers_arena = arena_create_child(writing->write.arena);
     return choose_written_table(run, writing) &&
            plan_query(&run->context, &tables, writing->query, run->error);

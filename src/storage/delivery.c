@@ -105,7 +105,8 @@ bool delivery_commit(Write *write, UNUSED BytesList commit_messages, Error *erro
     return true;
 }
 
-void delivery_account(const Table *table, size_t written_count, size_t doubtful_count, Error *cause) {
+void delivery_account(const Table *table, size_t written_count, size_t doubtful_count,
+                      Error *cause) {
     size_t length = strlen(cause->message);
     snprintf(cause->message + length, sizeof cause->message - length,
              "; of the rows for table \"%s\", %zu were written, %zu may have been, and the rest "

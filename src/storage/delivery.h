@@ -36,7 +36,8 @@ bool delivery_commit(Write *write, BytesList commit_messages, Error *error);
 void delivery_abort(Write *write, Error *cause);
 
 // Adds what became of the rows to the cause of a failure.
-void delivery_account(const Table *table, size_t written_count, size_t doubtful_count, Error *cause);
+void delivery_account(const Table *table, size_t written_count, size_t doubtful_count,
+                      Error *cause);
 
 #define DELIVERY_METHODS(begin) \
     {begin, delivery_open, delivery_write, delivery_close, delivery_commit, delivery_abort}

@@ -143,7 +143,7 @@ struct Handler {
     bool (*drop)(const Context *context, const Table *table, bool undoes_create, Arena *arena,
                  Error *error);
     // If the store lacks the table, the error says that it "has no table".
- bool (*plan_scan)(Scan *scan, Error *error);
+    bool (*plan_scan)(Scan *scan, Error *error);
     const ReaderMethods *reader;
     const WriterMethods *writer;
     // In place of `writer`, for a handler with more than one way to write.

@@ -134,12 +134,14 @@ def test_a_thrift_table_takes_its_columns_from_its_class(osmia, jar):
 def test_a_key_factory(osmia, jar):
     name = f"swapped_{os.getpid()}"
     table = f"""STORED BY 'org.apache.hadoop.hive.hbase.HBaseStorageHandler'
-        WITH SERDEPROPERTIES ('hbase.columns.mapping' = ':key,cf:v', 'hbase.table.name' = '{name}'"""
+        WITH SERDEPROPERTIES ('hbase.columns.mapping' = ':key,cf:v',
+            'hbase.table.name' = '{name}'"""
     assert osmia.rows(f"""ADD JAR {jar};
         CREATE TABLE t (key struct<a:string,b:string>, v int) {table},
             'hbase.composite.key.factory' = 'example.SwappedKey');
         CREATE EXTERNAL TABLE raw (key string, v int) {table});
-        INSERT INTO t SELECT named_struct('a', 'x', 'b', string(n)), n FROM (SELECT explode(array(1, 2)) n) s;
+        INSERT INTO t SELECT named_struct('a', 'x', 'b', string(n)), n
+            FROM (SELECT explode(array(1, 2)) n) s;
         SELECT * FROM raw;
         SELECT * FROM t WHERE key.a = 'x' AND key.b > '1';
         DROP TABLE t""") == ["1--x\t1", "2--x\t2", '{"a":"x","b":"2"}\t2']
@@ -155,7 +157,8 @@ def test_many_rows_on_several_threads(osmia, jar):
             WHERE m = g + 97500;
         SELECT count(*) FROM (SELECT sequence() s, k FROM n) t WHERE s = k + 1;
         SELECT count(*), min(k) FROM (SELECT k, my_rank(g) r FROM
-            (SELECT string(k % 100) g, k FROM n DISTRIBUTE BY g SORT BY g, k DESC) s) t WHERE r <= 2;
+            (SELECT string(k % 100) g, k FROM n DISTRIBUTE BY g SORT BY g, k DESC) s) t
+            WHERE r <= 2;
         SELECT chain(k) FROM (SELECT k FROM n WHERE k % 50000 = 0 ORDER BY k DESC) t""")
     assert rows == ["200000\t99999.5", "5000", "200000", "200\t199800", "150000>100000>50000>0"]
 
@@ -163,7 +166,8 @@ def test_many_rows_on_several_threads(osmia, jar):
 def test_a_lateral_view_has_the_rows_that_its_function_closes_with(osmia, jar):
     query = "SELECT n, word FROM visits LATERAL VIEW words(k) w WHERE n > 1 AND place > 2"
     assert osmia.rows(declare(jar) + TABLES + query) == ["2\tc", "3\ta", "3\tb"]
-    query = "SELECT max(struct(place, n)) FROM (SELECT DISTINCT k, n FROM visits WHERE n = 3) v LATERAL VIEW words(k) w WHERE word = 'total'"
+    query = """SELECT max(struct(place, n)) FROM (SELECT DISTINCT k, n FROM visits WHERE n = 3) v
+        LATERAL VIEW words(k) w WHERE word = 'total'"""
     assert osmia.rows(declare(jar) + query) == ['{"col1":2,"col2":3}']
 
 

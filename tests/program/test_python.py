@@ -117,7 +117,8 @@ def test_frames_as_tables(connection):
         "word": pyarrow.array(["", "a long word for a view", None, "b"]).dictionary_encode(),
         "at": pyarrow.array([0, 1500, None, -1], pyarrow.timestamp("ms")),
         "items": [[{"x": 0.0, "y": True}], [None, {"x": 1.5, "y": None}], None, []],
-        "tags": pyarrow.array([[], [("k", b"v")], None, []], pyarrow.map_(pyarrow.string(), pyarrow.binary())),
+        "tags": pyarrow.array([[], [("k", b"v")], None, []],
+                              pyarrow.map_(pyarrow.string(), pyarrow.binary())),
         "price": pyarrow.array([0, decimal.Decimal("-1.25"), None, 3], pyarrow.decimal128(5, 2)),
     }).slice(1)  # fmt: skip
     expected = [tuple(row.values()) for row in table.to_pylist(maps_as_pydicts="strict")]

@@ -111,7 +111,8 @@ def test_pyhive(osmia, serve, build):
     ) as one:
         assert rows(one, ALL_TYPES) == [
             (True, 1, 2, 3, 4, 0.1, 2.5, decimal.Decimal("1.5"), "bée", "a  ", b"b", "2020-01-05",
-             datetime.datetime(2020, 1, 5, 10, 0, 0, 500000), "[1,null]", '{"k":{"n":1}}', None, None)
+             datetime.datetime(2020, 1, 5, 10, 0, 0, 500000), "[1,null]", '{"k":{"n":1}}',
+             None, None)
         ]  # fmt: skip
         rows(one, "CREATE DATABASE d")
         rows(one, "CREATE TABLE d.t AS SELECT ${n} AS n")

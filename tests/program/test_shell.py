@@ -147,18 +147,23 @@ def test_check_lists_what_would_fail_and_changes_nothing(osmia):
         unused.bind(("127.0.0.1", 0))
         port = unused.getsockname()[1]
         osmia.write("data", "1\n")
-        osmia.write("first.hql", """CREATE TABLE new AS SELECT n, assert_true(false) IS NULL AS b FROM old;
+        osmia.write("first.hql",
+            """CREATE TABLE new AS SELECT n, assert_true(false) IS NULL AS b FROM old;
             INSERT OVERWRITE TABLE old PARTITION (p = 'b') SELECT n FROM new;
             ALTER TABLE old PARTITION (p = 'b') RENAME TO PARTITION (p = 'c');
             LOAD DATA INPATH 'data' OVERWRITE INTO TABLE new;
             SELECT m FROM new;
             !touch made;
             DROP TABLE old;""")  # fmt: skip
-        osmia.write("second.hql", f"""SELECT n FROM new;
+        osmia.write(
+            "second.hql",
+            f"""SELECT n FROM new;
             SELECT n FROM old;
             CREATE EXTERNAL TABLE far (k string, v string)
                 STORED BY 'org.apache.hadoop.hive.cassandra.CassandraStorageHandler'
-                WITH SERDEPROPERTIES ('cassandra.host' = '127.0.0.1', 'cassandra.port' = '{port}');""")  # fmt: skip
+                WITH SERDEPROPERTIES ('cassandra.host' = '127.0.0.1', 'cassandra.port' = '{port}')
+            """,
+        )
         command = [
             osmia.program,
             "check",

@@ -26,5 +26,6 @@ MUST_CHECK bool hbase_create_table(HBaseClient *client, const TableSchema *schem
 MUST_CHECK bool hbase_delete_table(HBaseClient *client, Arena *arena, Error *error);
 
 // Flushes the table first, and waits until the snapshot is complete.
-MUST_CHECK bool hbase_take_snapshot(HBaseClient *client, const char *name, Arena *arena, Error *error);
+MUST_CHECK bool hbase_take_snapshot(HBaseClient *client, const char *name, Arena *arena,
+                                    Error *error);
 MUST_CHECK bool hbase_delete_snapshot(HBaseClient *client, const char *name, Error *error);

@@ -32,11 +32,11 @@ typedef struct Channel {
     struct Channel *next_idle;
 } Channel;
 
-Channel *hbase_channel_open(const Context *context, const HBaseConfig *config, const Address *server,
-                      Service service, Failure *failure);
+Channel *hbase_channel_open(const Context *context, const HBaseConfig *config,
+                            const Address *server, Service service, Failure *failure);
 void hbase_channel_close(Channel *channel);
 MUST_CHECK bool hbase_channel_send(Channel *channel, const Request *request, Deadline deadline,
-                             Failure *failure);
+                                   Failure *failure);
 // The reply points into `frame`, whose contents it replaces.
-MUST_CHECK bool hbase_channel_receive(Channel *channel, Buffer *frame, Reply *reply, Deadline deadline,
-                                Failure *failure);
+MUST_CHECK bool hbase_channel_receive(Channel *channel, Buffer *frame, Reply *reply,
+                                      Deadline deadline, Failure *failure);

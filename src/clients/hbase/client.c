@@ -21,19 +21,20 @@ bool hbase_send(HBaseClient *client, Server *server, Request request, PendingCal
         request.timeout_ms = client->config.call_timeout_ms;
     Channel *channel = cluster_take_channel(client->cluster, server, request.service);
     if (!channel)
-        channel = hbase_channel_open(client->context, &client->config, &server->address, request.service,
-                               failure);
+        channel = hbase_channel_open(client->context, &client->config, &server->address,
+                                     request.service, failure);
     *call = (PendingCall){server, channel, request.timeout_ms};
-    if (channel && !hbase_channel_send(channel, &request,
-                                 deadline_after(client->context, request.timeout_ms), failure))
+    if (channel &&
+        !hbase_channel_send(channel, &request, deadline_after(client->context, request.timeout_ms),
+                            failure))
         hbase_abandon(call);
     return call->channel != NULL;
 }
 
 bool hbase_receive(HBaseClient *client, PendingCall *call, Buffer *frame, Reply *reply,
                    Failure *failure) {
-    bool is_answered = hbase_channel_receive(call->channel, frame, reply,
-                                       deadline_after(client->context, call->timeout_ms), failure);
+    bool is_answered = hbase_channel_receive(
+        call->channel, frame, reply, deadline_after(client->context, call->timeout_ms), failure);
     if (call->channel->is_ready)
         atomic_store(&client->cluster->last_answer_ms, epoch_ms());
     cluster_return_channel(client->cluster, call->server, call->channel);

@@ -18,7 +18,8 @@ static bool call_first_region(HBaseClient *client, const char *method, Buffer *m
             query_put_region_as(message, STAGING_REQUEST_REGION, region->name);
         Request request = {.method = method, .message = buffer_bytes(message)};
         Reply reply;
-        if (region && hbase_call(client, region->server, request, buffer_create(arena), &reply, &failure)) {
+        if (region &&
+            hbase_call(client, region->server, request, buffer_create(arena), &reply, &failure)) {
             *answer = reply.message;
             return true;
         }
@@ -60,12 +61,14 @@ bool hbase_try_load(HBaseClient *client, const Region *region, const char *folde
     protobuf_put_text(message, LOAD_REQUEST_FOLDER, folder);
     Request request = {.method = "BulkLoadHFile", .message = buffer_bytes(message)};
     Reply reply;
-    bool is_answered = hbase_call(client, region->server, request, buffer_create(arena), &reply, failure);
+    bool is_answered =
+        hbase_call(client, region->server, request, buffer_create(arena), &reply, failure);
     bool is_loaded = is_answered && protobuf_number(reply.message, LOAD_RESPONSE_IS_LOADED, false);
     arena_destroy(arena);
     if (!is_answered || is_loaded)
         return is_loaded;
-    error_format(failure->error, "%s:%d refused the files", ADDRESS_FORMAT(region->server->address));
+    error_format(failure->error, "%s:%d refused the files",
+                 ADDRESS_FORMAT(region->server->address));
     error_format_hint(failure->error, "that region server's log says why.");
     return failure_set(failure, REMEDY_UNKNOWN);
 }

@@ -19,9 +19,9 @@ static const struct {
     const Codec *codec;
     bool is_supported;
 } compressions[] = {
-    {"LZO", &lzo_codec, true},     {"GZ", &gzip_codec, true},  {"NONE", NULL, true},
-    {"SNAPPY", &snappy_codec, true}, {"LZ4", &lz4_codec, true},  {"BZIP2", &bzip2_codec, true},
-    {"ZSTD", &zstd_codec, true},   {"LZMA", NULL, false},      {"BROTLI", NULL, false},
+    {"LZO", &lzo_codec, true},       {"GZ", &gzip_codec, true}, {"NONE", NULL, true},
+    {"SNAPPY", &snappy_codec, true}, {"LZ4", &lz4_codec, true}, {"BZIP2", &bzip2_codec, true},
+    {"ZSTD", &zstd_codec, true},     {"LZMA", NULL, false},     {"BROTLI", NULL, false},
 };
 
 bool hfile_compression_find(const char *name, size_t *compression) {
@@ -43,16 +43,19 @@ bool block_coders_open(BlockCoders *coders, size_t compression, Arena *arena, Er
         return error_set(error, "%s compression is not supported", compressions[compression].name);
     return coder_open(&coders->usual, compressions[compression].codec, arena, error) &&
            coder_open(&coders->sized_zstd,
-                      hfile_compression_is_zstd(compression) ? &framed_zstd_codec : NULL, arena, error);
+                      hfile_compression_is_zstd(compression) ? &framed_zstd_codec : NULL, arena,
+                      error);
 }
 
 size_t block_size(const char *header) {
-    return BLOCK_HEADER_BYTES + wire_read_big_endian(&(WireReader){.bytes = {header + MAGIC_BYTES, 4}}, 4);
+    return BLOCK_HEADER_BYTES +
+           wire_read_big_endian(&(WireReader){.bytes = {header + MAGIC_BYTES, 4}}, 4);
 }
 
 static uint32_t checksum_of(size_t kind, Bytes bytes) {
-    return kind == CHECKSUM_CRC32 ? block_checksum(bytes)
-                                  : ~crc32_iscsi((uint8_t *)bytes.data, (int)bytes.length, UINT32_MAX);
+    return kind == CHECKSUM_CRC32
+               ? block_checksum(bytes)
+               : ~crc32_iscsi((uint8_t *)bytes.data, (int)bytes.length, UINT32_MAX);
 }
 
 static bool checksums_hold(size_t kind, size_t stride, Bytes checked, WireReader *sums) {
@@ -78,13 +81,16 @@ bool block_open(const BlockCoders *coders, Bytes block, Buffer *plain, Bytes *co
     if (!checksums_hold(checksum_kind, stride, (Bytes){block.data, reader.offset}, &reader))
         return error_set(error, "its checksum is wrong");
     if (coders->usual.codec) {
-        bool is_sized = coders->sized_zstd.codec && !bytes_start_with(*contents, bytes_of("\x28\xB5\x2F\xFD"));
+        bool is_sized =
+            coders->sized_zstd.codec && !bytes_start_with(*contents, bytes_of("\x28\xB5\x2F\xFD"));
         plain->length = 0;
-        if (plain_size && !coder_decompress(is_sized ? coders->sized_zstd : coders->usual, *contents, plain, error))
+        if (plain_size && !coder_decompress(is_sized ? coders->sized_zstd : coders->usual,
+                                            *contents, plain, error))
             return false;
         *contents = buffer_bytes(plain);
     }
-    return contents->length == plain_size || error_set(error, "it is not of the size that it claims");
+    return contents->length == plain_size ||
+           error_set(error, "it is not of the size that it claims");
 }
 
 void block_append(Coder coder, const char *magic, Bytes contents, int64_t previous_offset,
@@ -103,10 +109,12 @@ void block_append(Coder coder, const char *magic, Bytes contents, int64_t previo
         buffer_append(file, contents);
     size_t checked_size = file->length - start;
     size_t sum_count = (checked_size + BYTES_PER_CHECKSUM - 1) / BYTES_PER_CHECKSUM;
-    wire_patch_size(file, start + MAGIC_BYTES, checked_size - BLOCK_HEADER_BYTES + sum_count * CHECKSUM_BYTES);
+    wire_patch_size(file, start + MAGIC_BYTES,
+                    checked_size - BLOCK_HEADER_BYTES + sum_count * CHECKSUM_BYTES);
     wire_patch_size(file, start + BLOCK_HEADER_BYTES - 4, checked_size);
     for (size_t done = 0; done < checked_size; done += BYTES_PER_CHECKSUM) {
-        Bytes chunk = {file->data + start + done, min_size(checked_size - done, BYTES_PER_CHECKSUM)};
+        Bytes chunk = {file->data + start + done,
+                       min_size(checked_size - done, BYTES_PER_CHECKSUM)};
         wire_write_big_endian(file, checksum_of(CHECKSUM_CRC32C, chunk), CHECKSUM_BYTES);
     }
 }

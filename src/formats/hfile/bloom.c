@@ -8,8 +8,12 @@ enum {
 };
 
 Bloom bloom_create(BloomKind kind, Arena *arena) {
-    return (Bloom){kind, buffer_create(arena), buffer_create(arena), buffer_create(arena),
-                   buffer_create(arena), 0};
+    return (Bloom){kind,
+                   buffer_create(arena),
+                   buffer_create(arena),
+                   buffer_create(arena),
+                   buffer_create(arena),
+                   0};
 }
 
 // MurmurHash2, with Java's signed bytes in its tail.
@@ -65,7 +69,8 @@ void bloom_finish_chunk(Bloom *bloom, Buffer *bits) {
     const uint32_t *hashes = (const uint32_t *)bloom->hashes->data;
     for (size_t key = 0; key < bloom->key_count; key++) {
         for (uint32_t i = 0; i < BLOOM_HASH_COUNT; i++) {
-            size_t place = (size_t)labs((int32_t)(hashes[2 * key] + i * hashes[2 * key + 1])) & (size * 8 - 1);
+            size_t place =
+                (size_t)labs((int32_t)(hashes[2 * key] + i * hashes[2 * key + 1])) & (size * 8 - 1);
             chunk[place / 8] |= (uint8_t)(1 << place % 8);
         }
     }

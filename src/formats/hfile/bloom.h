@@ -19,7 +19,7 @@ typedef struct Bloom {
     Buffer *first_key; // of the chunk
     Buffer *last_key;
     Buffer *key;
-    Buffer *hashes; // two for each key of the chunk
+    Buffer *hashes;   // two for each key of the chunk
     size_t key_count; // in the chunk
 } Bloom;
 

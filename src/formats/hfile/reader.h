@@ -34,8 +34,8 @@ MUST_CHECK bool hfile_seek(HFileReader *reader, Bytes row, Error *error);
 uint64_t hfile_next_offset(const HFileReader *reader);
 MUST_CHECK bool hfile_resume(HFileReader *reader, uint64_t offset, Error *error);
 // Adds rows that start about every so many bytes.
-MUST_CHECK bool hfile_sample_rows(HFileReader *reader, size_t spacing, Arena *arena, BytesList *rows,
-                                  Error *error);
+MUST_CHECK bool hfile_sample_rows(HFileReader *reader, size_t spacing, Arena *arena,
+                                  BytesList *rows, Error *error);
 
 // What hfile_next leaves to be done out of line.
 MUST_CHECK bool hfile_next_block(HFileReader *reader, Error *error);
@@ -68,5 +68,6 @@ MUST_CHECK static inline bool hfile_next(HFileReader *reader, Error *error) {
     if (reader->extras.has_sequences)
         cell->sequence = wire_read_vlong(&block);
     reader->rest = bytes_after(block.bytes, block.offset);
-    return (!block.failed && before_qualifier + 9 <= key_length) || hfile_refuse_cell(reader, error);
+    return (!block.failed && before_qualifier + 9 <= key_length) ||
+           hfile_refuse_cell(reader, error);
 }

@@ -51,13 +51,13 @@ static void encode_list(const LazyCodec *codec, const JsonShape *shape, const Co
             buffer_append_byte(buffer, ':');
         }
         json_encode(codec, is_map ? shape->children[0]->children[1] : shape->children[0],
-               is_map ? elements->children[1] : elements, i, buffer);
+                    is_map ? elements->children[1] : elements, i, buffer);
     }
     buffer_append_byte(buffer, is_map ? '}' : ']');
 }
 
 void json_encode(const LazyCodec *codec, const JsonShape *shape, const Column *column, size_t row,
-                   Buffer *buffer) {
+                 Buffer *buffer) {
     const Type *type = column->type;
     if (column_is_null(column, row) || type->kind == TYPE_VOID) {
         buffer_append_text(buffer, "null");

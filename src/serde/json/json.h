@@ -34,6 +34,7 @@ const char *json_find_members(JsonShape *shape, JsonScan *scan, const char *data
 Column *json_decode(LazyDecoder *decoder, JsonShape *shape, Span *spans, size_t count);
 
 // BINARY is Base64 if the codec decodes that.
-void json_encode(const LazyCodec *codec, const JsonShape *shape, const Column *column, size_t row, Buffer *buffer);
+void json_encode(const LazyCodec *codec, const JsonShape *shape, const Column *column, size_t row,
+                 Buffer *buffer);
 void json_encode_object(const LazyCodec *codec, const JsonShape *shape,
                         const Column *const *columns, size_t row, Buffer *buffer);

@@ -14,7 +14,7 @@ typedef struct AvroCells {
 MUST_CHECK bool avro_cells_find(const Context *context, const Properties *options, Bytes family,
                                 Bytes qualifier, const Type *type, Arena *arena,
                                 const AvroCells **cells, Error *error);
-Column *avro_cells_decode(const ValueFormat *format, const Bytes *values, size_t count, Arena *arena,
-                          Unreadable *unreadable, Error *error);
+Column *avro_cells_decode(const ValueFormat *format, const Bytes *values, size_t count,
+                          Arena *arena, Unreadable *unreadable, Error *error);
 MUST_CHECK bool avro_cell_encode(const ValueFormat *format, const Column *column, size_t row,
                                  Buffer *buffer, Error *error);

@@ -2,9 +2,9 @@
 
 #include "storage/hbase/bulk/bulk.h"
 #include "storage/hbase/definition.h"
-#include "storage/hbase/snapshot/manifest.h"
 #include "storage/hbase/plan.h"
 #include "storage/hbase/reader.h"
+#include "storage/hbase/snapshot/manifest.h"
 #include "storage/hbase/writer.h"
 
 static bool check_table(const Context *context, const Table *table, Arena *arena, Error *error) {
@@ -34,12 +34,14 @@ static bool find_key(const Context *context, const Table *table, Arena *arena, I
 void hbase_register(Arena *arena, Registry *registry) {
     const Field *identity =
         ARENA_MAKE(arena, Field, .name = "row__id", .type = type_of(TYPE_BINARY));
-    const Handler *handler = ARENA_MAKE(
-        arena, Handler, .name = "HBase", .virtual_columns = identity, .virtual_column_count = 1,
-        .identity = identity, .check = check_table, .propose_columns = hbase_propose_columns,
-        .find_key = find_key, .create = hbase_create, .drop = hbase_drop,
-        .plan_scan = hbase_plan_scan, .reader = &hbase_reader, .choose_writer = hbase_choose_writer);
+    const Handler *handler =
+        ARENA_MAKE(arena, Handler, .name = "HBase", .virtual_columns = identity,
+                   .virtual_column_count = 1, .identity = identity, .check = check_table,
+                   .propose_columns = hbase_propose_columns, .find_key = find_key,
+                   .create = hbase_create, .drop = hbase_drop, .plan_scan = hbase_plan_scan,
+                   .reader = &hbase_reader, .choose_writer = hbase_choose_writer);
     registry_add(arena, registry, REGISTRY_HANDLER, HBASE_HANDLER_CLASS, handler);
     registry_add(arena, registry, REGISTRY_HANDLER, "hbasetable", handler);
-    registry_add(arena, registry, REGISTRY_HANDLER, "org.apache.hadoop.hive.hbase.HiveHFileOutputFormat", &hfile_output_handler);
+    registry_add(arena, registry, REGISTRY_HANDLER,
+                 "org.apache.hadoop.hive.hbase.HiveHFileOutputFormat", &hfile_output_handler);
 }

@@ -60,16 +60,18 @@ bool mapping_set_formats(MappingDraft *draft, Slot *slot, bool has_binary_keys,
                          field->name, BYTES_FORMAT(slot->family),
                          type_name(draft->arena, field->type));
     if (is_map)
-        slot->map_key = mapping_format(draft, type_map_key(field->type), has_binary_keys, MAP_VALUE_LEVEL);
-    slot->value = mapping_format(draft, is_map ? type_map_value(field->type) : field->type, has_binary_values,
-                                 is_map ? MAP_VALUE_LEVEL : LAZY_COLUMN_LEVEL);
+        slot->map_key =
+            mapping_format(draft, type_map_key(field->type), has_binary_keys, MAP_VALUE_LEVEL);
+    slot->value = mapping_format(draft, is_map ? type_map_value(field->type) : field->type,
+                                 has_binary_values, is_map ? MAP_VALUE_LEVEL : LAZY_COLUMN_LEVEL);
     if (slot->kind >= SLOT_CELL &&
-        !avro_cells_find(draft->context, &draft->options, slot->family, slot->qualifier, slot->value.type,
-                         draft->arena, &slot->value.avro, draft->error))
+        !avro_cells_find(draft->context, &draft->options, slot->family, slot->qualifier,
+                         slot->value.type, draft->arena, &slot->value.avro, draft->error))
         return false;
     if (slot->value.avro)
         slot->value.encoding = ENCODING_AVRO;
-    return slot->value.avro || lazy_check_depth(draft->text, field, LAZY_COLUMN_LEVEL, draft->error);
+    return slot->value.avro ||
+           lazy_check_depth(draft->text, field, LAZY_COLUMN_LEVEL, draft->error);
 }
 
 static int compare_slots(const void *left_place, const void *right_place) {

@@ -84,7 +84,8 @@ static bool turn_page(Reader *reader, Error *error) {
     const Split *split = &reader->split;
     if (split->stops_there && reader->keyed_count >= split->expected_rows)
         return true;
-    if (!(reader->snapshot ? snapshot_scanner_next(reader->snapshot, &reader->page, error) : fetch_next(reader->fetch, &reader->page, error)))
+    if (!(reader->snapshot ? snapshot_scanner_next(reader->snapshot, &reader->page, error)
+                           : fetch_next(reader->fetch, &reader->page, error)))
         return false;
     report_traffic(reader, reader->page.count);
     if (!reader->table->version_count)

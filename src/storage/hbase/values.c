@@ -171,7 +171,7 @@ Column *values_decode(const ValueFormat *format, const Bytes *values, size_t cou
     if (format->encoding == ENCODING_AVRO)
         return avro_cells_decode(format, values, count, arena, unreadable, error);
     if (format->encoding == ENCODING_TEXT)
- return lazy_decode_values(format->text, format->type, format->level, values, count, arena,
+        return lazy_decode_values(format->text, format->type, format->level, values, count, arena,
                                   unreadable, error);
     Column *column = column_create(arena, format->type, count);
     for (size_t row = 0; row < count; row++) {

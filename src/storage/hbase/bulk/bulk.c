@@ -20,10 +20,12 @@ static bool only_generates(const Write *write) {
 
 bool bulk_is_wanted(const Write *write) {
     return write->kind == WRITE_INSERT &&
-           (only_generates(write) || properties_flag(write->context->settings, "hive.hbase.bulk", false));
+           (only_generates(write) ||
+            properties_flag(write->context->settings, "hive.hbase.bulk", false));
 }
 
-static bool read_family(const Load *load, const Properties *attributes, Family *family, Error *error) {
+static bool read_family(const Load *load, const Properties *attributes, Family *family,
+                        Error *error) {
     const char *compression = properties_get(attributes, "COMPRESSION", "NONE");
     const char *encoding = properties_get(attributes, "DATA_BLOCK_ENCODING", "NONE");
     const char *bloom = properties_get(attributes, "BLOOMFILTER", "ROW");
@@ -46,7 +48,8 @@ static bool read_family(const Load *load, const Properties *attributes, Family *
 }
 
 static bool check_replication(const Load *load, const Properties *attributes, Error *error) {
-    if (text_equal(properties_get(attributes, "REPLICATION_SCOPE", "0"), "0") || only_generates(load->write) ||
+    if (text_equal(properties_get(attributes, "REPLICATION_SCOPE", "0"), "0") ||
+        only_generates(load->write) ||
         strcasecmp(load->stored->client->config.replicates_bulk_loads, "true") == 0)
         return true;
     error_format(error, "it is replicated, but a bulk load would not be");
@@ -55,7 +58,8 @@ static bool check_replication(const Load *load, const Properties *attributes, Er
 }
 
 // Without a schema, each family has these attributes.
-static bool read_families(Load *load, const TableSchema *schema, const Properties *attributes, Error *error) {
+static bool read_families(Load *load, const TableSchema *schema, const Properties *attributes,
+                          Error *error) {
     Arena *arena = load->write->arena;
     const Mapping *mapping = load->stored->mapping;
     TextList names = mapping_families(mapping, arena);
@@ -66,20 +70,23 @@ static bool read_families(Load *load, const TableSchema *schema, const Propertie
                              load->stored->client->table, *name);
         Family family = {.name = *name};
         attributes = stored ? &stored->attributes : attributes;
-        if (!read_family(load, attributes, &family, error) || !check_replication(load, attributes, error))
+        if (!read_family(load, attributes, &family, error) ||
+            !check_replication(load, attributes, error))
             return error_prefix(error, "family \"%s\"", *name);
         LIST_PUSH(arena, load->families, family);
     }
     load->family_of_slot = ARENA_ARRAY(arena, size_t, mapping->stored.count);
     for (size_t i = 1; i < mapping->stored.count; i++)
-        load->family_of_slot[i] = load->family_of_slot[i - 1] +
-                                  !bytes_equal(mapping->stored.items[i]->family, mapping->stored.items[i - 1]->family);
+        load->family_of_slot[i] =
+            load->family_of_slot[i - 1] +
+            !bytes_equal(mapping->stored.items[i]->family, mapping->stored.items[i - 1]->family);
     return true;
 }
 
 static const char *family_path(const Write *write, Error *error) {
     Properties options = table_options(write->arena, write->table, &write->table->storage);
-    const char *path = properties_get(write->context->settings, FAMILY_PATH, properties_get(&options, FAMILY_PATH, ""));
+    const char *path = properties_get(write->context->settings, FAMILY_PATH,
+                                      properties_get(&options, FAMILY_PATH, ""));
     if (*path)
         return fs_locate(write->context, path, write->arena, error);
     error_format(error, "HFiles need the setting or property " FAMILY_PATH);
@@ -97,7 +104,9 @@ static bool open_family_folders(Load *load, Error *error) {
     FOR_EACH (family, load->families)
         is_named |= text_equal(family->name, fs_name(path));
     if (!is_named)
-        return error_set(error, FAMILY_PATH " is %s, but must end in the name of a column family, such as \"%s\"",
+        return error_set(error,
+                         FAMILY_PATH
+                         " is %s, but must end in the name of a column family, such as \"%s\"",
                          path, load->families.items[0].name);
     FOR_EACH (family, load->families) {
         family->folder = fs_join(write->arena, fs_parent(write->arena, path), family->name);
@@ -137,18 +146,21 @@ typedef struct Loader {
 static void *open_loader(const Write *write, UNUSED size_t number, Arena *arena, Error *error) {
     Load *load = write->shared;
     RowEncoder *encoder = row_encoder_create(load->stored, write, load->now_ms, arena, error);
-    return encoder ? ARENA_MAKE(arena, Loader, load, encoder, sorter_create(write->context, arena)) : NULL;
+    return encoder ? ARENA_MAKE(arena, Loader, load, encoder, sorter_create(write->context, arena))
+                   : NULL;
 }
 
 static bool write_batch(void *self, const Batch *batch, Error *error) {
     const Loader *loader = self;
     loader->load->read_count += batch->row_count;
     for (size_t row = 0; row < batch->row_count; row++) {
-        bool is_good = row_encode(loader->encoder, batch, row, sorter_start_record(loader->sorter), error);
+        bool is_good =
+            row_encode(loader->encoder, batch, row, sorter_start_record(loader->sorter), error);
         if (!is_good)
             sorter_drop_record(loader->sorter);
         if (!(is_good ? sorter_keep_record(loader->sorter, error)
-                      : rejects_add(loader->load, batch, row, row_encoder_fault(loader->encoder), error)))
+                      : rejects_add(loader->load, batch, row, row_encoder_fault(loader->encoder),
+                                    error)))
             return error_prefix(error, "cannot load table \"%s\"", loader->load->table->name);
     }
     return true;
@@ -168,7 +180,8 @@ static bool reveal_files(Load *load, Error *error) {
     Arena *arena = load->write->arena;
     FOR_EACH (piece, load->pieces) {
         FOR_EACH (file, piece->files) {
-            const char *revealed = *file ? fs_join(arena, fs_parent(arena, *file), fs_name(*file) + 1) : NULL;
+            const char *revealed =
+                *file ? fs_join(arena, fs_parent(arena, *file), fs_name(*file) + 1) : NULL;
             if (revealed && !fs_rename(load->write->context, *file, revealed, error))
                 return false;
             *file = revealed;
@@ -197,7 +210,8 @@ static bool commit(Write *write, UNUSED BytesList commit_messages, Error *error)
     return true;
 }
 
-const WriterMethods bulk_writer = {begin, open_loader, write_batch, close_loader, commit, abort_load};
+const WriterMethods bulk_writer = {begin,        open_loader, write_batch,
+                                   close_loader, commit,      abort_load};
 
 static bool begin_output(Write *write, Error *error) {
     Arena *arena = write->arena;
@@ -215,11 +229,12 @@ static bool begin_output(Write *write, Error *error) {
     properties_set(arena, &attributes, "COMPRESSION",
                    bytes_of(properties_get(write->context->settings, "hfile.compression", "NONE")));
     Load *load = start_load(write, table, error);
-    return load && read_families(load, NULL, &attributes, error) && open_family_folders(load, error);
+    return load && read_families(load, NULL, &attributes, error) &&
+           open_family_folders(load, error);
 }
 
-static bool accept_table(UNUSED const Context *context, UNUSED const Table *table, UNUSED Arena *arena,
-                         UNUSED Error *error) {
+static bool accept_table(UNUSED const Context *context, UNUSED const Table *table,
+                         UNUSED Arena *arena, UNUSED Error *error) {
     return true;
 }
 
@@ -233,5 +248,6 @@ const Handler hfile_output_handler = {
     .check = accept_table,
     .plan_scan = plan_no_rows,
     .reader = &(const ReaderMethods){0},
-    .writer = &(const WriterMethods){begin_output, open_loader, write_batch, close_loader, commit, abort_load},
+    .writer = &(const WriterMethods){begin_output, open_loader, write_batch, close_loader, commit,
+                                     abort_load},
 };

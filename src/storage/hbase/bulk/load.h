@@ -72,7 +72,8 @@ MUST_CHECK bool load_adopt_pieces(Load *load, Error *error);
 
 MUST_CHECK bool rejects_start(Load *load, Error *error);
 // For any thread. `error` holds the cause, and stays so if no more rows may be rejected.
-MUST_CHECK bool rejects_add(Load *load, const Batch *batch, size_t row, RowFault fault, Error *error);
+MUST_CHECK bool rejects_add(Load *load, const Batch *batch, size_t row, RowFault fault,
+                            Error *error);
 MUST_CHECK bool rejects_finish(Load *load, Error *error);
 void load_report(const Load *load);
 

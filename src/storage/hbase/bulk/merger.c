@@ -36,8 +36,10 @@ static bool fill(const Merger *merger, RunCursor *cursor, size_t size, Error *er
         memmove(buffer->data, buffer->data + cursor->used_bytes, buffer->length);
     cursor->used_bytes = 0;
     while (buffer->length < size) {
-        size_t wanted = min_size(max_size(size, merger->read_bytes), cursor->run->end - cursor->offset);
-        ssize_t count = pread(cursor->run->descriptor, buffer_reserve(buffer, wanted), wanted, (off_t)cursor->offset);
+        size_t wanted =
+            min_size(max_size(size, merger->read_bytes), cursor->run->end - cursor->offset);
+        ssize_t count = pread(cursor->run->descriptor, buffer_reserve(buffer, wanted), wanted,
+                              (off_t)cursor->offset);
         if (count < 0 && errno == EINTR)
             continue;
         if (count <= 0)
@@ -54,7 +56,8 @@ static bool advance(const Merger *merger, RunCursor *cursor, Error *error) {
     if (cursor->used_bytes == buffer->length && cursor->offset == cursor->run->end)
         return true;
     if (!fill(merger, cursor, LENGTH_BYTES, error) ||
-        !fill(merger, cursor, LENGTH_BYTES + run_record(buffer->data + cursor->used_bytes).length, error))
+        !fill(merger, cursor, LENGTH_BYTES + run_record(buffer->data + cursor->used_bytes).length,
+              error))
         return false;
     Bytes record = run_record(buffer->data + cursor->used_bytes);
     cursor->used_bytes += LENGTH_BYTES + record.length;
@@ -98,9 +101,11 @@ static bool seek(const Merger *merger, RunCursor *cursor, Error *error) {
 
 Merger *merger_create(const Context *context, SortedRunList runs, KeyRange range, Arena *arena,
                       Error *error) {
-    size_t share = context->memory_limit_bytes / 8 / context->thread_count / max_size(runs.count, 1);
-    Merger *merger = ARENA_MAKE(arena, Merger, range,
-                                .read_bytes = max_size(min_size(share, MOST_READ_BYTES), LEAST_READ_BYTES));
+    size_t share =
+        context->memory_limit_bytes / 8 / context->thread_count / max_size(runs.count, 1);
+    Merger *merger =
+        ARENA_MAKE(arena, Merger, range,
+                   .read_bytes = max_size(min_size(share, MOST_READ_BYTES), LEAST_READ_BYTES));
     FOR_EACH (run, runs) {
         RunCursor *cursor = ARENA_MAKE(arena, RunCursor, run, .buffer = buffer_create(arena));
         if (!seek(merger, cursor, error))

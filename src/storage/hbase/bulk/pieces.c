@@ -40,7 +40,8 @@ bool load_cut_pieces(Load *load, Error *error) {
                             MOST_PIECE_BYTES / LANDMARK_SPACING_BYTES);
     Bytes start = keys.count ? keys.items[0] : (Bytes){0};
     for (size_t first = 0, end = 0; start.length; first = end) {
-        const Region *region = load->knows_regions ? hbase_locate(load->stored->client, start, error) : NULL;
+        const Region *region =
+            load->knows_regions ? hbase_locate(load->stored->client, start, error) : NULL;
         if (load->knows_regions && !region)
             return false;
         Bytes stop = region ? region->keys.stop : (Bytes){0};
@@ -79,7 +80,8 @@ typedef struct PieceWriter {
 static bool has_fixed_cells(const Mapping *mapping) {
     FOR_EACH (slot, mapping->stored) {
         Cell cell = {.family = (*slot)->family, .qualifier = (*slot)->qualifier};
-        if ((*slot)->kind == SLOT_MAP || (slot != mapping->stored.items && slot_holds(slot[-1], &cell)))
+        if ((*slot)->kind == SLOT_MAP ||
+            (slot != mapping->stored.items && slot_holds(slot[-1], &cell)))
             return false;
     }
     return true;
@@ -92,8 +94,9 @@ static bool start_file(PieceWriter *writer, size_t family_number, Error *error) 
     const Family *family = &load->families.items[family_number];
     HFileOptions options = family->options;
     options.has_sized_zstd ^= writer->flips_zstd;
-    const char *location = arena_format(writer->piece->arena, "%s/_%016" PRIx64 "%016zx", family->folder,
-                                        context->moment.random_seed + (uintptr_t)load, load->file_count++);
+    const char *location =
+        arena_format(writer->piece->arena, "%s/_%016" PRIx64 "%016zx", family->folder,
+                     context->moment.random_seed + (uintptr_t)load, load->file_count++);
     writer->piece->files.items[family_number] = location;
     writer->files[family_number] = hfile_create(context, location, &options, writer->arena, error);
     return writer->files[family_number] != NULL;
@@ -108,7 +111,9 @@ static int compare_places(const PlacedCell *left, const PlacedCell *right) {
     if (left->family != right->family)
         return left->family < right->family ? -1 : 1;
     int order = bytes_compare(left->cell.qualifier, right->cell.qualifier);
-    return order ? order : (left->cell.timestamp < right->cell.timestamp) - (left->cell.timestamp > right->cell.timestamp);
+    return order ? order
+                 : (left->cell.timestamp < right->cell.timestamp) -
+                       (left->cell.timestamp > right->cell.timestamp);
 }
 
 // As with puts, the last of the cells that have one place and time wins. Their values lie in the
@@ -117,7 +122,9 @@ static int compare_cells(const void *left_cell, const void *right_cell) {
     const PlacedCell *left = left_cell;
     const PlacedCell *right = right_cell;
     int order = compare_places(left, right);
-    return order ? order : (left->cell.value.data < right->cell.value.data) - (left->cell.value.data > right->cell.value.data);
+    return order ? order
+                 : (left->cell.value.data < right->cell.value.data) -
+                       (left->cell.value.data > right->cell.value.data);
 }
 
 static bool write_in_order(PieceWriter *writer, Error *error) {
@@ -157,16 +164,19 @@ static bool write_row(PieceWriter *writer, Error *error) {
 
 static bool write_rows(PieceWriter *writer, Error *error) {
     const Load *load = writer->load;
-    Merger *merger = merger_create(load->write->context, load->runs, writer->piece->keys, writer->arena, error);
+    Merger *merger =
+        merger_create(load->write->context, load->runs, writer->piece->keys, writer->arena, error);
     for (Bytes record; merger && merger_next(merger, &record, error);) {
-        Bytes key = writer->record_count ? record_key(run_record(writer->records->data)) : (Bytes){0};
+        Bytes key =
+            writer->record_count ? record_key(run_record(writer->records->data)) : (Bytes){0};
         if (!record.length) {
             writer->piece->last_key = arena_copy_bytes(writer->piece->arena, key);
             return write_row(writer, error);
         }
         if (!names_equal(key, record_key(record)) && !write_row(writer, error))
             return false;
-        buffer_append(writer->records, (Bytes){record.data - sizeof(uint32_t), sizeof(uint32_t) + record.length});
+        buffer_append(writer->records,
+                      (Bytes){record.data - sizeof(uint32_t), sizeof(uint32_t) + record.length});
         writer->record_count++;
     }
     return false;
@@ -178,8 +188,14 @@ bool piece_write(Load *load, Piece *piece, bool flips_zstd, Error *error) {
     const Mapping *mapping = load->stored->mapping;
     piece->files = (TextList){ARENA_ARRAY(piece->arena, const char *, count), count, count};
     piece->row_count = 0;
-    PieceWriter writer = {load, piece, flips_zstd, arena, mapping, has_fixed_cells(mapping),
-                          ARENA_ARRAY(arena, HFileWriter *, count), buffer_create(arena),
+    PieceWriter writer = {load,
+                          piece,
+                          flips_zstd,
+                          arena,
+                          mapping,
+                          has_fixed_cells(mapping),
+                          ARENA_ARRAY(arena, HFileWriter *, count),
+                          buffer_create(arena),
                           .cells = buffer_create(arena)};
     bool is_written = write_rows(&writer, error);
     for (size_t i = 0; is_written && i < count; i++)

@@ -27,14 +27,15 @@ bool rejects_start(Load *load, Error *error) {
     const char *folder = load_state_folder(load, "rejected");
     if (*given) {
         rejects->location = fs_normalize(given, arena, error);
-        if (!rejects->location || !context_allows(context, ACCESS_WRITE_PATH, rejects->location, error))
+        if (!rejects->location ||
+            !context_allows(context, ACCESS_WRITE_PATH, rejects->location, error))
             return false;
     } else if (folder) {
         rejects->location = arena_format(arena, "%s/%" PRId64 "-%04x.txt", folder, load->now_ms,
                                          (unsigned)(context->moment.random_seed & UINT16_MAX));
     }
-    return !rejects->location ||
-           properties_read_integer(context->settings, MOST_SETTING, 0, INT64_MAX, &rejects->most, error);
+    return !rejects->location || properties_read_integer(context->settings, MOST_SETTING, 0,
+                                                         INT64_MAX, &rejects->most, error);
 }
 
 // It takes the place of an earlier run's.
@@ -52,24 +53,28 @@ static bool open_file(const Context *context, Rejects *rejects, Error *error) {
 static Bytes text_of_row(const Context *context, const Batch *batch, size_t row, Arena *arena) {
     const Column **columns = ARENA_ARRAY(arena, const Column *, batch->column_count);
     for (size_t i = 0; i < batch->column_count; i++)
-        columns[i] = column_gather(arena, batch->columns[i], (Selection){&(uint32_t){(uint32_t)row}, 1});
+        columns[i] =
+            column_gather(arena, batch->columns[i], (Selection){&(uint32_t){(uint32_t)row}, 1});
     Buffer *text = buffer_create(arena);
     text_append_rows(text, &(Batch){1, batch->column_count, columns},
                      zone_find(arena, bytes_of(context->moment.zone_name)));
     return buffer_bytes(text);
 }
 
-static bool keep(const Context *context, Rejects *rejects, Bytes line, RowFault fault, Error *error) {
+static bool keep(const Context *context, Rejects *rejects, Bytes line, RowFault fault,
+                 Error *error) {
     Bytes example = {line.data, min_size(line.length - 1, LONGEST_EXAMPLE)};
     if (rejects->count++ >= (size_t)rejects->most) {
         if (rejects->most)
             error_format_prefix(error, "more than %" PRId64 " rows are bad", rejects->most);
         error_format_prefix(error, "in the row \"%.*s\"", BYTES_FORMAT(example));
-        return error_hint(error, "to load the other rows, set " MOST_SETTING " to how many may be left out.");
+        return error_hint(error, "to load the other rows, set " MOST_SETTING
+                                 " to how many may be left out.");
     }
     if (!rejects->counts[fault]++)
         rejects->examples[fault] = arena_copy_text(rejects->arena, example);
-    return (rejects->file || open_file(context, rejects, error)) && fs_write(rejects->file, line, error);
+    return (rejects->file || open_file(context, rejects, error)) &&
+           fs_write(rejects->file, line, error);
 }
 
 bool rejects_add(Load *load, const Batch *batch, size_t row, RowFault fault, Error *error) {
@@ -90,12 +95,13 @@ bool rejects_finish(Load *load, Error *error) {
 void load_report(const Load *load) {
     const Rejects *rejects = &load->rejects;
     Notices *notices = load->write->context->notices;
-    notices_add(notices, "table \"%s\": %zu rows read, %zu written, %zu rejected%s%s", load->table->name,
-                (size_t)load->read_count, (size_t)load->written_count, rejects->count,
-                rejects->count ? " and kept in " : "", rejects->count ? rejects->location : "");
+    notices_add(notices, "table \"%s\": %zu rows read, %zu written, %zu rejected%s%s",
+                load->table->name, (size_t)load->read_count, (size_t)load->written_count,
+                rejects->count, rejects->count ? " and kept in " : "",
+                rejects->count ? rejects->location : "");
     for (RowFault fault = 0; fault < FAULT_COUNT; fault++) {
         if (rejects->counts[fault])
-            notices_add(notices, "%zu had %s, such as \"%s\"", rejects->counts[fault], causes[fault],
-                        rejects->examples[fault]);
+            notices_add(notices, "%zu had %s, such as \"%s\"", rejects->counts[fault],
+                        causes[fault], rejects->examples[fault]);
     }
 }

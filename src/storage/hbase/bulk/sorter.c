@@ -47,10 +47,10 @@ static void close_file(void *self) {
 }
 
 Sorter *sorter_create(const Context *context, Arena *arena) {
-    Sorter *sorter = ARENA_MAKE(arena, Sorter, context, arena,
-                                min_size(FIRST_RUN_BYTES, largest_run_bytes(context)), buffer_create(arena),
-                                .entries = buffer_create(arena), .is_in_order = true,
-                                .output = buffer_create(arena), .descriptor = -1);
+    Sorter *sorter = ARENA_MAKE(
+        arena, Sorter, context, arena, min_size(FIRST_RUN_BYTES, largest_run_bytes(context)),
+        buffer_create(arena), .entries = buffer_create(arena), .is_in_order = true,
+        .output = buffer_create(arena), .descriptor = -1);
     arena_on_release(arena, close_file, sorter);
     return sorter;
 }
@@ -124,9 +124,11 @@ static bool write_bytes(Sorter *sorter, Bytes bytes, Error *error) {
         sorter->descriptor = scratch_file_open(sorter->context, sorter->arena);
     sorter->written_bytes += bytes.length;
     while (bytes.length) {
-        ssize_t count = sorter->descriptor < 0 ? -1 : write(sorter->descriptor, bytes.data, bytes.length);
+        ssize_t count =
+            sorter->descriptor < 0 ? -1 : write(sorter->descriptor, bytes.data, bytes.length);
         if (count < 0 && errno != EINTR)
-            return error_set_errno(error, "cannot keep sorted rows in %s", sorter->context->scratch_folder);
+            return error_set_errno(error, "cannot keep sorted rows in %s",
+                                   sorter->context->scratch_folder);
         bytes = bytes_after(bytes, count < 0 ? 0 : (size_t)count);
     }
     return true;
@@ -149,14 +151,17 @@ static bool write_run(Sorter *sorter, Error *error) {
         __builtin_prefetch(records + entries[min_size(i + PREFETCH_DISTANCE, count - 1)].offset);
         Bytes record = run_record(records + entries[i].offset);
         if (!i || run.end >= LIST_LAST(run.landmarks).offset + LANDMARK_SPACING_BYTES)
-            LIST_PUSH(sorter->arena, run.landmarks, {arena_copy_bytes(sorter->arena, record_key(record)), run.end});
+            LIST_PUSH(sorter->arena, run.landmarks,
+                      {arena_copy_bytes(sorter->arena, record_key(record)), run.end});
         run.end += LENGTH_BYTES + record.length;
         if (!sorter->is_in_order)
-            buffer_append(sorter->output, (Bytes){record.data - LENGTH_BYTES, LENGTH_BYTES + record.length});
+            buffer_append(sorter->output,
+                          (Bytes){record.data - LENGTH_BYTES, LENGTH_BYTES + record.length});
         if (sorter->output->length >= WRITE_BYTES && !write_output(sorter, error))
             return false;
     }
-    if (!(sorter->is_in_order ? write_bytes(sorter, buffer_bytes(sorter->records), error) : write_output(sorter, error)))
+    if (!(sorter->is_in_order ? write_bytes(sorter, buffer_bytes(sorter->records), error)
+                              : write_output(sorter, error)))
         return false;
     run.descriptor = sorter->descriptor;
     LIST_PUSH(sorter->arena, sorter->runs, run);
@@ -186,9 +191,11 @@ bool sorter_keep_record(Sorter *sorter, Error *error) {
     memcpy(records + sorter->record_start, &(uint32_t){(uint32_t)length}, LENGTH_BYTES);
     Entry entry = {0, sorter->record_start};
     if (sorter->is_in_order && entries->length)
-        sorter->is_in_order = compare_entries(entries->data + entries->length - sizeof entry, &entry, records) < 0;
+        sorter->is_in_order =
+            compare_entries(entries->data + entries->length - sizeof entry, &entry, records) < 0;
     buffer_append(entries, (Bytes){(const char *)&entry, sizeof entry});
-    return sorter->records->length + 2 * entries->length < sorter->run_bytes || write_run(sorter, error);
+    return sorter->records->length + 2 * entries->length < sorter->run_bytes ||
+           write_run(sorter, error);
 }
 
 bool sorter_finish(Sorter *sorter, Arena *arena, SortedRunList *runs, Error *error) {

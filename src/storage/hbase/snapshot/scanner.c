@@ -41,7 +41,7 @@ typedef struct Family {
     // The family's rules, and the scan's.
     int64_t most_versions;
     int64_t least_versions;
-    int64_t expiry_ms; // earlier cells have outlived the family's TTL
+    int64_t expiry_ms;         // earlier cells have outlived the family's TTL
     int64_t markers_before_ms; // later markers are not seen
     Store store;
 } Family;
@@ -95,7 +95,9 @@ static Family read_family(const SnapshotScanner *scanner, const FamilySchema *sc
     return (Family){.name = bytes_of(schema->name),
                     .most_versions = asked < kept ? asked : kept,
                     .least_versions = attribute_number(schema, "MIN_VERSIONS", 0),
-                    .expiry_ms = seconds <= 0 || seconds >= INT32_MAX ? INT64_MIN : scanner->now_ms - seconds * 1000,
+                    .expiry_ms = seconds <= 0 || seconds >= INT32_MAX
+                                     ? INT64_MIN
+                                     : scanner->now_ms - seconds * 1000,
                     .markers_before_ms = keeps_deleted ? scanner->before_ms : INT64_MAX};
 }
 
@@ -117,19 +119,23 @@ static void find_last_needed(Family *family) {
 
 SnapshotScanner *snapshot_scanner_create(const HBaseTable *table, const ReadPlan *plan, Needs needs,
                                          Arena *arena) {
-    SnapshotScanner *scanner = ARENA_MAKE(
-        arena, SnapshotScanner, table, table->context->moment.now_ms, table->before_ms ? table->before_ms : INT64_MAX,
-        .split_arena = arena_create_child(arena), .row = buffer_create(arena),
-        .deleted_family_versions = buffer_create(arena), .page = buffer_create(arena));
+    SnapshotScanner *scanner =
+        ARENA_MAKE(arena, SnapshotScanner, table, table->context->moment.now_ms,
+                   table->before_ms ? table->before_ms : INT64_MAX,
+                   .split_arena = arena_create_child(arena), .row = buffer_create(arena),
+                   .deleted_family_versions = buffer_create(arena), .page = buffer_create(arena));
     TableSchema schema = schema_read(plan->snapshot_schema, arena);
     size_t needed = 0;
     FOR_EACH (slot, table->mapping->stored) {
-        if (!scanner->families.count || !bytes_equal(LIST_LAST(scanner->families).name, (*slot)->family))
+        if (!scanner->families.count ||
+            !bytes_equal(LIST_LAST(scanner->families).name, (*slot)->family))
             LIST_PUSH(arena, scanner->families,
-                      read_family(scanner, schema_family(&schema, arena_copy_text(arena, (*slot)->family))));
+                      read_family(scanner,
+                                  schema_family(&schema, arena_copy_text(arena, (*slot)->family))));
         bool is_needed = needed < needs.slots.count && needs.slots.items[needed] == *slot;
         needed += is_needed;
-        add_wanted(&LIST_LAST(scanner->families), *slot, is_needed || needs.needs_all_cells ? USE_NEEDED : USE_MAPPED, arena);
+        add_wanted(&LIST_LAST(scanner->families), *slot,
+                   is_needed || needs.needs_all_cells ? USE_NEEDED : USE_MAPPED, arena);
     }
     FOR_EACH (family, scanner->families) {
         find_last_needed(family);
@@ -174,14 +180,17 @@ static inline void start_column(const Family *family, Tracker *tracker, Bytes qu
     tracker->is_column_done = tracker->use == USE_NONE;
 }
 
-static bool read_tags(const SnapshotScanner *scanner, const FileCell *cell, bool *has_expired, Error *error) {
+static bool read_tags(const SnapshotScanner *scanner, const FileCell *cell, bool *has_expired,
+                      Error *error) {
     for (WireReader tags = {.bytes = cell->tags}; wire_remaining(&tags);) {
         WireReader tag = {.bytes = wire_read_bytes(&tags, wire_read_big_endian(&tags, 2))};
         uint64_t kind = wire_read_big_endian(&tag, 1);
         if (kind == TAG_VISIBILITY)
-            return error_set(error, "a cell has visibility labels, which cannot be read from a snapshot");
+            return error_set(error,
+                             "a cell has visibility labels, which cannot be read from a snapshot");
         if (kind == TAG_TIME_TO_LIVE)
-            *has_expired = (int64_t)((uint64_t)cell->timestamp + wire_read_big_endian(&tag, 8)) < scanner->now_ms;
+            *has_expired = (int64_t)((uint64_t)cell->timestamp + wire_read_big_endian(&tag, 8)) <
+                           scanner->now_ms;
     }
     return true;
 }
@@ -194,13 +203,15 @@ static void note_marker(const SnapshotScanner *scanner, const Family *family, Tr
     if (cell->kind == DELETES_FAMILY && moment_ms > tracker->family_deleted_ms)
         tracker->family_deleted_ms = moment_ms;
     if (cell->kind == DELETES_FAMILY_VERSION)
-        buffer_append(scanner->deleted_family_versions, (Bytes){(const char *)&moment_ms, sizeof moment_ms});
+        buffer_append(scanner->deleted_family_versions,
+                      (Bytes){(const char *)&moment_ms, sizeof moment_ms});
     if (cell->kind == DELETES_VERSION)
         tracker->deleted_version_ms = moment_ms;
     tracker->is_column_done |= cell->kind == DELETES_COLUMN;
 }
 
-static inline bool is_deleted(const SnapshotScanner *scanner, const Tracker *tracker, int64_t moment_ms) {
+static inline bool is_deleted(const SnapshotScanner *scanner, const Tracker *tracker,
+                              int64_t moment_ms) {
     const int64_t *versions = (const int64_t *)scanner->deleted_family_versions->data;
     for (size_t i = 0; i < scanner->deleted_family_versions->length / sizeof *versions; i++) {
         if (versions[i] == moment_ms)
@@ -212,8 +223,8 @@ static inline bool is_deleted(const SnapshotScanner *scanner, const Tracker *tra
 // For a put. Of two with one timestamp, the later write comes first and hides the other.
 static inline bool is_seen(const SnapshotScanner *scanner, const Family *family, Tracker *tracker,
                            int64_t moment_ms) {
-    if (tracker->is_column_done || moment_ms >= scanner->before_ms || moment_ms == tracker->last_version_ms ||
-        is_deleted(scanner, tracker, moment_ms))
+    if (tracker->is_column_done || moment_ms >= scanner->before_ms ||
+        moment_ms == tracker->last_version_ms || is_deleted(scanner, tracker, moment_ms))
         return false;
     tracker->last_version_ms = moment_ms;
     tracker->is_column_done = ++tracker->version_count >= family->most_versions;
@@ -230,17 +241,20 @@ static inline bool is_in_row(const Store *store, Bytes row) {
 }
 
 // Whether the rest of the family's cells in this row can change nothing.
-static inline bool is_satisfied(const SnapshotScanner *scanner, const Family *family, const Tracker *tracker) {
+static inline bool is_satisfied(const SnapshotScanner *scanner, const Family *family,
+                                const Tracker *tracker) {
     return scanner->page->length > scanner->row_start &&
            (!family->is_needed ||
-            (family->last_needed && tracker->next_wanted > family->last_needed && tracker->is_column_done));
+            (family->last_needed && tracker->next_wanted > family->last_needed &&
+             tracker->is_column_done));
 }
 
 static bool read_family_cells(SnapshotScanner *scanner, Family *family, Bytes row, Error *error) {
     Store *store = &family->store;
     Tracker tracker = {.family_deleted_ms = INT64_MIN, .next_wanted = family->cells.items};
     scanner->deleted_family_versions->length = 0;
-    for (bool is_first = true; is_in_row(store, row) && !is_satisfied(scanner, family, &tracker); is_first = false) {
+    for (bool is_first = true; is_in_row(store, row) && !is_satisfied(scanner, family, &tracker);
+         is_first = false) {
         const FileCell *cell = store->cell;
         if (is_first || !names_equal(cell->qualifier, store->held_qualifier)) {
             store->held_qualifier = cell->qualifier;
@@ -306,7 +320,8 @@ static bool read_row(SnapshotScanner *scanner, Error *error) {
 bool snapshot_scanner_next(SnapshotScanner *scanner, BytesList *rows, Error *error) {
     Buffer *page = scanner->page;
     *rows = (BytesList){.items = scanner->rows};
-    for (page->length = 0; scanner->ranges.count && rows->count < BATCH_ROWS && page->length < PAGE_BYTES;) {
+    for (page->length = 0;
+         scanner->ranges.count && rows->count < BATCH_ROWS && page->length < PAGE_BYTES;) {
         scanner->row_start = page->length;
         if (!read_row(scanner, error))
             return false;

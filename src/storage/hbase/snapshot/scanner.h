@@ -14,5 +14,6 @@ SnapshotScanner *snapshot_scanner_create(const HBaseTable *table, const ReadPlan
                                          Arena *arena);
 // What the split points to must last until the next one.
 MUST_CHECK bool snapshot_scanner_start(SnapshotScanner *scanner, const Split *split, Error *error);
-// Gives the needed cells of each of some rows, which last until the next call. No rows end the split.
+// Gives the needed cells of each of some rows, which last until the next call. No rows end the
+// split.
 MUST_CHECK bool snapshot_scanner_next(SnapshotScanner *scanner, BytesList *rows, Error *error);

@@ -10,7 +10,8 @@ bool store_add_file(Store *store, Bytes path, Arena *arena, Error *error) {
         return false;
     const char *number = strstr(fs_name(arena_copy_text(arena, path)), mark);
     LIST_PUSH(arena, store->cursors,
-              {reader, path, arena, number ? strtoll(number + strlen(mark), NULL, 10) : reader->last_sequence,
+              {reader, path, arena,
+               number ? strtoll(number + strlen(mark), NULL, 10) : reader->last_sequence,
                number || reader->was_bulk_loaded});
     return true;
 }
@@ -45,7 +46,9 @@ static void place(Store *store, size_t index) {
     StoreCursor *cursors = store->cursors.items;
     StoreCursor moved = cursors[index];
     bool has_ended = !moved.reader->cell.whole.data;
-    for (; index + 1 < store->cursors.count && (has_ended || comes_before(&cursors[index + 1], &moved)); index++)
+    for (; index + 1 < store->cursors.count &&
+           (has_ended || comes_before(&cursors[index + 1], &moved));
+         index++)
         cursors[index] = cursors[index + 1];
     cursors[index] = moved;
     store->cursors.count -= has_ended;
@@ -73,7 +76,8 @@ static bool read_block(Store *store, StoreCursor *cursor, Error *error) {
     if (hfile_next(cursor->reader, error))
         return context_continues(store->context, error);
     Error cause = *error;
-    HFileReader *reader = store_file_open(store->context, store->root, cursor->path, cursor->arena, error);
+    HFileReader *reader =
+        store_file_open(store->context, store->root, cursor->path, cursor->arena, error);
     if (reader && hfile_resume(reader, offset, error)) {
         cursor->reader = reader;
         return true;
@@ -84,7 +88,8 @@ static bool read_block(Store *store, StoreCursor *cursor, Error *error) {
 
 bool store_advance_slowly(Store *store, Error *error) {
     StoreCursor *first = store->cursors.items;
-    if (!(first->reader->rest.length ? hfile_next(first->reader, error) : read_block(store, first, error)))
+    if (!(first->reader->rest.length ? hfile_next(first->reader, error)
+                                     : read_block(store, first, error)))
         return store_name_file(store, error);
     place(store, 0);
     return true;
