@@ -5,21 +5,18 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
-#define SSL_FUNCTIONS(X)                                                                        \
-    X(TLS_client_method)                                                                        \
-    X(TLS_server_method)                                                                        \
-    X(SSL_set_accept_state)                                                                     \
-    X(SSL_set_connect_state)                                                                    \
-    X(SSL_CTX_new)                                                                              \
-    X(SSL_CTX_free)                                                                             \
-    X(SSL_CTX_ctrl) X(SSL_CTX_set_verify) X(SSL_CTX_set_default_verify_paths)                   \
-        X(SSL_CTX_load_verify_file) X(SSL_CTX_use_certificate_chain_file)                       \
-            X(SSL_CTX_use_PrivateKey_file) X(SSL_CTX_set_default_passwd_cb_userdata) X(SSL_new) \
-                X(SSL_free) X(SSL_ctrl) X(SSL_set1_host) X(SSL_set_bio) X(SSL_do_handshake)     \
-                    X(SSL_read_ex) X(SSL_write_ex) X(SSL_get_error) X(SSL_get_verify_result)    \
-                        X(X509_verify_cert_error_string) X(BIO_new) X(BIO_s_mem) X(BIO_read_ex) \
-                            X(BIO_write_ex) X(ERR_get_error) X(ERR_clear_error)                 \
-                                X(ERR_reason_error_string)
+// clang-format off
+#define SSL_FUNCTIONS(X) \
+    X(TLS_client_method) X(TLS_server_method) X(SSL_set_accept_state) X(SSL_set_connect_state) \
+    X(SSL_CTX_new) X(SSL_CTX_free) X(SSL_CTX_ctrl) X(SSL_CTX_set_verify) \
+    X(SSL_CTX_set_default_verify_paths) X(SSL_CTX_load_verify_file) \
+    X(SSL_CTX_use_certificate_chain_file) X(SSL_CTX_use_PrivateKey_file) \
+    X(SSL_CTX_set_default_passwd_cb_userdata) X(SSL_new) X(SSL_free) X(SSL_ctrl) \
+    X(SSL_set1_host) X(SSL_set_bio) X(SSL_do_handshake) X(SSL_read_ex) X(SSL_write_ex) \
+    X(SSL_get_error) X(SSL_get_verify_result) X(X509_verify_cert_error_string) X(BIO_new) \
+    X(BIO_s_mem) X(BIO_read_ex) X(BIO_write_ex) X(ERR_get_error) X(ERR_clear_error) \
+    X(ERR_reason_error_string)
+// clang-format on
 
 static struct {
     SSL_FUNCTIONS(LIBRARY_POINTER)
