@@ -50,6 +50,7 @@ def open_duckdb(folder: Path) -> Peer:
 def open_clickhouse(folder: Path) -> Peer:
     session = chdb.session.Session()
     session.query("SET format_csv_delimiter = '|', precise_float_parsing = 1")
+    session.query("SET input_format_csv_trim_whitespaces = 0")
     types = {
         "bigint": "Int64",
         "int": "Int32",

@@ -10,6 +10,7 @@ import cassandra
 import dynamodb
 import hbase
 import text
+import tpch
 import user_code
 from measure import Osmia, serving
 
@@ -17,11 +18,19 @@ import formats
 import server
 
 SOAK_SECONDS = 600
+
+
+def run_hbase(osmia: Osmia, folder: Path, runs: int) -> None:
+    tpch.generate(folder)
+    osmia.rows("DROP TABLE IF EXISTS customer;" + tpch.hive_definition(folder, "customer"))
+    hbase.run(osmia, runs)
+
+
 # The server that each part needs, and what it does with Osmia, the data's folder and a count.
 PARTS: dict[str, tuple[str | None, Callable[[Osmia, Path, int], None]]] = {
     "text": (None, text.run),
     "formats": (None, formats.run),
-    "hbase": ("phoenix", lambda osmia, _, runs: hbase.run(osmia, runs)),
+    "hbase": ("phoenix", run_hbase),
     "cassandra": ("cassandra", lambda osmia, _, runs: cassandra.run(osmia, runs)),
     "dynamodb": ("dynamodb", lambda osmia, _, runs: dynamodb.run(osmia, runs)),
     "user-code": ("hive", lambda osmia, _, runs: user_code.run(osmia, runs)),
