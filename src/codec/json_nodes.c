@@ -48,3 +48,18 @@ void json_append_quoted(Buffer *buffer, Bytes text) {
     buffer_append(buffer, bytes_after(text, plain));
     buffer_append_byte(buffer, '"');
 }
+
+void json_append_children(Buffer *buffer, const JsonNode *node,
+                          void (*append_child)(Buffer *, const JsonNode *)) {
+    buffer_append_byte(buffer, node->kind == JSON_OBJECT ? '{' : '[');
+    FOR_EACH_JSON_CHILD (child, node) {
+        if (child != node + 1)
+            buffer_append_byte(buffer, ',');
+        if (node->kind == JSON_OBJECT) {
+            json_append_quoted(buffer, child->key);
+            buffer_append_byte(buffer, ':');
+        }
+        append_child(buffer, child);
+    }
+    buffer_append_byte(buffer, node->kind == JSON_OBJECT ? '}' : ']');
+}

@@ -49,3 +49,6 @@ size_t json_child_count(const JsonNode *node);
 
 // In quotes, with what JSON requires escaped.
 void json_append_quoted(Buffer *buffer, Bytes text);
+// An array or an object, with no spaces.
+void json_append_children(Buffer *buffer, const JsonNode *node,
+                          void (*append_child)(Buffer *, const JsonNode *));

@@ -266,15 +266,5 @@ void dynamo_append_json(Buffer *buffer, const JsonNode *node) {
                                                               : "null");
         return;
     }
-    buffer_append_byte(buffer, node->kind == JSON_OBJECT ? '{' : '[');
-    FOR_EACH_JSON_CHILD (child, node) {
-        if (child != node + 1)
-            buffer_append_byte(buffer, ',');
-        if (node->kind == JSON_OBJECT) {
-            json_append_quoted(buffer, child->key);
-            buffer_append_byte(buffer, ':');
-        }
-        dynamo_append_json(buffer, child);
-    }
-    buffer_append_byte(buffer, node->kind == JSON_OBJECT ? '}' : ']');
+    json_append_children(buffer, node, dynamo_append_json);
 }

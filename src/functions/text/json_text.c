@@ -103,20 +103,6 @@ const JsonNode *json_parse(JsonParser *parser, Bytes text, Buffer *room) {
     return json_parse_strictly(parser, buffer_bytes(room));
 }
 
-static void append_children(Buffer *buffer, const JsonNode *node) {
-    buffer_append_byte(buffer, node->kind == JSON_OBJECT ? '{' : '[');
-    FOR_EACH_JSON_CHILD (child, node) {
-        if (child != node + 1)
-            buffer_append_byte(buffer, ',');
-        if (node->kind == JSON_OBJECT) {
-            json_append_quoted(buffer, child->key);
-            buffer_append_byte(buffer, ':');
-        }
-        json_append(buffer, child);
-    }
-    buffer_append_byte(buffer, node->kind == JSON_OBJECT ? '}' : ']');
-}
-
 static bool is_long_integer(const JsonNode *node) {
     return bytes_start_with(node->text, bytes_of(LONG_INTEGER_MARK));
 }
@@ -131,7 +117,7 @@ void json_append_bare(Buffer *buffer, const JsonNode *node) {
         buffer_append(
             buffer, bytes_after(node->text, is_long_integer(node) ? strlen(LONG_INTEGER_MARK) : 0));
     } else if (node->kind >= JSON_ARRAY) {
-        append_children(buffer, node);
+        json_append_children(buffer, node, json_append);
     } else {
         Column number = {.type = type_of(node->kind == JSON_REAL ? TYPE_DOUBLE : TYPE_BIGINT),
                          .count = 1,
