@@ -1,15 +1,16 @@
 """Reading and writing each file format beside its peers, on a narrow table and a wide one.
 
-The peers write the files that all read, except those that only Hive and Osmia have. A read sums
-two columns, or every column: a string's length, and a date's year. A write converts a Parquet file.
+No file that is read is Osmia's own: a peer or Hive writes it once, and it is kept. A read sums two
+columns, or every column: a string's length in characters, and a date's year. A write converts a
+plain Parquet file. Only Osmia waits until the disk has what it wrote.
 """
 
 import argparse
 import json
 import subprocess
 import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -21,13 +22,14 @@ import pyarrow.orc
 import pyarrow.parquet
 from measure import (
     TESTBED,
+    Clock,
     Osmia,
     Rows,
     check_agreement,
-    medians,
+    cpu_clock,
     print_heading,
-    print_row,
-    serving,
+    print_race,
+    race,
 )
 
 # Each kind of column: its type in ClickHouse and Polars, and its values in DuckDB.
@@ -43,7 +45,7 @@ KINDS = {
     "date": ("Date32", "Date", "DATE '2015-01-01' + (hash(i, {0}) % 3000)::int"),
     "int": ("Int32", "Int32", "(hash(i, {0}) % 1000)::int"),
 }
-SHAPES = {"narrow": (5, 4_000_000), "wide": (100, 200_000)}
+SHAPES = {"narrow": (5, 2_000_000), "wide": (100, 100_000)}
 SERDES = "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2"
 COMPRESS = (
     "SET hive.exec.compress.output=true; SET"
@@ -55,12 +57,14 @@ COMPRESS = (
 class Format:
     file: str
     clause: str
-    peers: tuple[str, ...]
+    peers: tuple[str, ...]  # with none, Hive is the peer
     duckdb_options: str = ""
     clickhouse_name: str = ""
     settings: str = ""
+    is_from_hive: bool = False
 
 
+HIVE_FILE = "000000_0"
 TEXT_PEERS = ("Polars", "DuckDB", "ClickHouse")
 FORMATS = {
     "CSV": Format(
@@ -87,10 +91,16 @@ FORMATS = {
         "FORMAT parquet",
         settings="SET parquet.compression=SNAPPY;",
     ),
-    "SequenceFile": Format("", "STORED AS SEQUENCEFILE", ("Hive",)),
-    "RCFile": Format("", "STORED AS RCFILE", ("Hive",)),
-    "Avro": Format("", "STORED AS AVRO", ("Hive",)),
-    "regex log": Format("rows.log", "", ("Hive",), "HEADER false, DELIMITER '|'"),
+    "plain Parquet": Format(
+        "rows.parquet", "STORED AS PARQUET", ("DuckDB",), "FORMAT parquet, COMPRESSION uncompressed"
+    ),
+    "SequenceFile": Format(HIVE_FILE, "STORED AS SEQUENCEFILE", (), is_from_hive=True),
+    "RCFile": Format(HIVE_FILE, "STORED AS RCFILE", (), is_from_hive=True),
+    "regex log": Format("rows.log", "", (), "HEADER false, DELIMITER '|'"),
+}
+FORMATS |= {
+    f"{kind} by Hive": replace(FORMATS[kind], file=HIVE_FILE, is_from_hive=True)
+    for kind in ("ORC", "Parquet")
 }
 
 
@@ -106,7 +116,7 @@ class Table:
 
     @property
     def name(self) -> str:
-        return f"{self.shape}_{self.kind.split()[0].lower()}"
+        return f"{self.shape}_{self.kind.replace(' ', '_').lower()}"
 
     @property
     def columns(self) -> dict[str, str]:
@@ -118,7 +128,30 @@ class Table:
 
     @property
     def source(self) -> "Table":
-        return Table(self.shape, "Parquet", self.folder)
+        return Table(self.shape, "plain Parquet", self.folder)
+
+    @property
+    def reads(self) -> dict[str, list[str]]:
+        few = {"read 2 columns": ["c1", "c4"]} if self.format.peers else {}
+        return few | {"read all": list(self.columns)}
+
+    @property
+    def is_written(self) -> bool:
+        return bool(self.format.clause) and not self.kind.endswith("by Hive")
+
+    def fill(self, name: str) -> str:
+        """Statements that write the rows to the table of that name."""
+        return (
+            f"{self.format.settings} INSERT OVERWRITE TABLE {name} SELECT * FROM {self.source.name}"
+        )
+
+    def definitions(self, scratch: Path) -> str:
+        """Of this table, its source, and a table `written` of its kind."""
+        return (
+            self.source.definition(self.source.name, self.source.path.parent)
+            + self.definition(self.name, self.path.parent)
+            + self.definition("written", scratch / "written")
+        )
 
     def definition(self, name: str, location: Path) -> str:
         pattern = "\\\\|".join("([^|]*)" for _ in self.columns)
@@ -127,13 +160,18 @@ class Table:
             or f"{SERDES}.RegexSerDe' WITH SERDEPROPERTIES ('input.regex'='{pattern}')"
         )
         fields = ", ".join(map(" ".join, self.columns.items()))
-        return f"CREATE EXTERNAL TABLE {name} ({fields}) {clause} LOCATION '{location}';"
+        return (
+            f"DROP TABLE IF EXISTS {name};"
+            f" CREATE EXTERNAL TABLE {name} ({fields}) {clause} LOCATION '{location}';"
+        )
 
-    def query(self, names: list[str], source: str, casts: bool = False) -> str:
+    def query(
+        self, names: list[str], source: str, length: str = "length", casts: bool = False
+    ) -> str:
         def number(name: str) -> str:
             kind = self.columns[name]
             value = f"CAST({name} AS {kind})" if casts else name
-            return {"string": f"length({name})", "date": f"year({value})"}.get(kind, value)
+            return {"string": f"{length}({name})", "date": f"year({value})"}.get(kind, value)
 
         return (
             f"SELECT {', '.join(f'sum({number(name)}) AS s_{name}' for name in names)} FROM"
@@ -142,9 +180,12 @@ class Table:
 
 
 def generate(table: Table) -> None:
-    if table.path.exists() or not table.format.file:
+    if table.path.exists():
         return
-    table.path.parent.mkdir(parents=True)
+    table.path.parent.mkdir(parents=True, exist_ok=True)
+    if table.format.is_from_hive:
+        hive(table, ["SET tez.grouping.split-count=1", table.fill(table.name)])
+        return
     if table.kind == "ORC":
         pyarrow.orc.write_table(
             pyarrow.parquet.read_table(table.source.path),
@@ -168,14 +209,15 @@ class DuckDB:
     def read(self, table: Table, names: list[str]) -> Rows:
         separator = "," if table.kind == "CSV" else "\t"
         sources = {
-            "Parquet": f"'{table.path}'",
+            "Parquet": f"read_parquet('{table.path}')",
             "JSON": f"read_ndjson('{table.path}', columns = {table.columns})",
         }
         text = (
             f"read_csv('{table.path}', header = false, delim = '{separator}', auto_detect ="
             f" false, columns = {table.columns})"
         )
-        rows: Rows = duckdb.sql(table.query(names, sources.get(table.kind, text))).fetchall()
+        source = sources.get("Parquet" if "Parquet" in table.kind else table.kind, text)
+        rows: Rows = duckdb.sql(table.query(names, source)).fetchall()
         return rows
 
     def write(self, table: Table, path: Path) -> None:
@@ -195,7 +237,7 @@ class Polars:
                 separator="," if table.kind == "CSV" else "\t",
             )
         numbers = {
-            "string": lambda column: column.str.len_bytes(),
+            "string": lambda column: column.str.len_chars(),
             "date": lambda column: column.dt.year(),
         }
         sums = (
@@ -231,7 +273,7 @@ class ClickHouse:
     def read(self, table: Table, names: list[str]) -> Rows:
         fields = ", ".join(f"{name} {KINDS[kind][0]}" for name, kind in table.columns.items())
         sql = table.query(
-            names, f"file('{table.path}', {table.format.clickhouse_name}, '{fields}')"
+            names, f"file('{table.path}', {table.format.clickhouse_name}, '{fields}')", "lengthUTF8"
         )
         rows: Rows = json.loads(self.session.query(sql, "JSONCompact").bytes())["data"]
         return rows
@@ -246,7 +288,7 @@ class ClickHouse:
 class Arrow:
     def read(self, table: Table, names: list[str]) -> Rows:
         columns = pyarrow.orc.read_table(table.path, columns=names)
-        numbers = {"string": pyarrow.compute.binary_length, "date": pyarrow.compute.year}
+        numbers = {"string": pyarrow.compute.utf8_length, "date": pyarrow.compute.year}
         return [
             [
                 pyarrow.compute.sum(
@@ -262,80 +304,61 @@ class Arrow:
         )
 
 
-def hive(script: str) -> tuple[Rows, float]:
-    """The rows of the last statement, and its time in the warm server."""
-    printed = subprocess.check_output(
-        [TESTBED, "run", "hive", "--time", "-e", script], text=True, stderr=subprocess.STDOUT
-    )
-    lines = printed.splitlines()
-    return [line.split("\t") for line in lines if "\t" in line], float(lines[-1])
-
-
-def report(table: Table, job: str, times: dict[str, float]) -> None:
-    ours = times.pop("Osmia")
-    peers = ", ".join(f"{peer} {time:.2f} s" for peer, time in times.items())
-    print_row(
-        table.kind, table.shape, job, f"{ours:.3f} s", peers, f"{min(times.values()) / ours:.1f}x"
-    )
-
-
-def measure(
-    osmia: Osmia, table: Table, peers: dict[str, DuckDB | Polars | ClickHouse | Arrow], runs: int
-) -> None:
-    source = table.source
-    location = table.folder / table.name
-    fill = f"{table.format.settings} INSERT OVERWRITE TABLE {{}} SELECT * FROM {source.name}"
-    definitions = "".join(
-        each.definition(each.name, table.folder / each.name).replace(
-            "TABLE", "TABLE IF NOT EXISTS", 1
-        )
-        for each in (source, table)
-    )
-    osmia.rows(definitions + ("" if location.exists() else fill.format(table.name)))
-    in_hive = (
-        "CREATE DATABASE IF NOT EXISTS bench_formats; USE bench_formats;"
-        " SET hive.stats.autogather=false; SET hive.compute.query.using.stats=false;"
-        f" {definitions}"
-    )
-    for job, names in (("read 2 columns", ["c1", "c4"]), ("read all", list(table.columns))):
-        sql = table.query(names, table.name, casts=table.kind == "CSV")
-        contenders: dict[str, Callable[[], Rows]] = {
-            name: partial(peer.read, table, names) for name, peer in peers.items()
-        }
-        answer = osmia.rows(sql)
-        for name, read in contenders.items():
-            check_agreement(f"{table.name} on {name}", read(), answer)
-        times = medians({"Osmia": partial(osmia.rows, sql), **contenders}, runs)
-        if not peers:
-            rows, times["Hive"] = hive(f"{in_hive} {sql}")
-            check_agreement(f"{table.name} on Hive", rows, answer)
-        report(table, job, times)
-    if not table.format.clause:
-        return
+def hive(table: Table, statements: list[str]) -> tuple[Rows, list[float]]:
+    """Their rows and times, in a session that has already run a task."""
     with tempfile.TemporaryDirectory() as scratch:
-        target = (
-            "DROP TABLE IF EXISTS written;"
-            f" {table.definition('written', Path(scratch) / 'written')}"
+        script = (
+            "CREATE DATABASE IF NOT EXISTS bench_formats; USE bench_formats;"
+            " SET hive.stats.autogather=false; SET hive.stats.column.autogather=false;"
+            f" SET hive.compute.query.using.stats=false; {table.definitions(Path(scratch))}"
+            f" SELECT max(x) FROM (SELECT explode(array('a')) AS x) warm; {';'.join(statements)};"
+            " DROP DATABASE bench_formats CASCADE"
         )
-        osmia.rows(target)
-        writers = {
-            name: partial(peer.write, table, Path(scratch) / table.format.file)
-            for name, peer in peers.items()
-        }
-        times = medians(
-            {
-                "Osmia": partial(osmia.rows, f"SET fs.trash.interval=0; {fill.format('written')}"),
-                **writers,
-            },
-            runs,
-        )
-        if not peers:
-            times["Hive"] = hive(f"{in_hive} {target} {fill.format('written')}")[1]
-        report(table, "write", times)
+        command = [str(TESTBED), "run", "hive", "--time", "-e", script]
+        result = subprocess.run(command, check=True, capture_output=True, text=True)
+    times = [float(line) for line in result.stderr.splitlines()[-len(statements) - 1 : -1]]
+    return [line.split("\t") for line in result.stdout.splitlines()[1:]], times
 
 
-def run(osmia: Osmia, folder: Path, runs: int, kinds: list[str] | None = None) -> None:
-    engines: dict[str, DuckDB | Polars | ClickHouse | Arrow] = {
+Engine = DuckDB | Polars | ClickHouse | Arrow
+
+
+def measure(osmia: Osmia, table: Table, peers: dict[str, Engine], runs: int, clock: Clock) -> None:
+    scripts = {
+        job: table.query(names, table.name, casts=table.kind == "CSV")
+        for job, names in table.reads.items()
+    }
+    if table.is_written:
+        scripts["write"] = table.fill("written")
+    hive_rows, hive_times = ([], []) if peers else hive(table, list(scripts.values()))
+    with tempfile.TemporaryDirectory() as scratch:
+        osmia.rows(table.definitions(Path(scratch)))
+        for index, (job, script) in enumerate(scripts.items()):
+            theirs = {
+                name: partial(peer.write, table, Path(scratch) / table.format.file)
+                if job == "write"
+                else partial(peer.read, table, table.reads[job])
+                for name, peer in peers.items()
+            }
+            work = partial(osmia.rows, f"SET fs.trash.interval=0; {script}")
+            ours, times = race(work, theirs, runs, clock)
+            print_race([table.kind, table.shape, job], ours, times or {"Hive": hive_times[index]})
+        answer = osmia.rows(scripts["read all"])
+        if hive_rows:
+            check_agreement(f"{table.name} on Hive", hive_rows, answer)
+        if table.is_written:
+            written = scripts["read all"].replace(table.name, "written")
+            check_agreement(f"{table.name} as written", answer, osmia.rows(written))
+
+
+def run(
+    osmia: Osmia,
+    folder: Path,
+    runs: int,
+    kinds: list[str] | None = None,
+    clock: Clock = time.perf_counter,
+) -> None:
+    engines: dict[str, Engine] = {
         "Polars": Polars(),
         "DuckDB": DuckDB(),
         "ClickHouse": ClickHouse(),
@@ -347,13 +370,7 @@ def run(osmia: Osmia, folder: Path, runs: int, kinds: list[str] | None = None) -
     ):
         generate(table.source)
         generate(table)
-        peers = {name: engines[name] for name in table.format.peers if name in engines}
-        if peers:
-            measure(osmia, table, peers, runs)
-            continue
-        with serving("hive"):
-            measure(osmia, table, peers, runs)
-            hive("DROP DATABASE bench_formats CASCADE")
+        measure(osmia, table, {name: engines[name] for name in table.format.peers}, runs, clock)
 
 
 def main() -> None:
@@ -362,6 +379,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="where the generated tables are kept")
     parser.add_argument("formats", nargs="*", help=", ".join(FORMATS))
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--cpu", action="store_true", help="count CPU time, except for Hive")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as warehouse:
         run(
@@ -369,6 +387,7 @@ def main() -> None:
             options.data.resolve(),
             options.runs,
             options.formats,
+            cpu_clock if options.cpu else time.perf_counter,
         )
 
 

@@ -1,15 +1,17 @@
 """Timing, comparing answers and printing tables, for every benchmark."""
 
 import math
+import resource
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 Rows = Sequence[Sequence[object]]
+Clock = Callable[[], float]
 TESTBED = Path(__file__).resolve().parent.parent / "tests" / "testbed" / "testbed"
 
 
@@ -39,19 +41,52 @@ def serving(service: str) -> Iterator[None]:
             subprocess.run([TESTBED, "down", service], check=True)
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
+def cpu_clock() -> float:
+    """Counts the threads of this process, and the children that have ended."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def seconds(work: Callable[[], object], clock: Clock = time.perf_counter) -> float:
+    start = clock()
     work()
-    return time.perf_counter() - start
+    return clock() - start
 
 
-def medians(contenders: dict[str, Callable[[], object]], runs: int) -> dict[str, float]:
+def medians(
+    contenders: Mapping[str, Callable[[], object]], runs: int, clock: Clock = time.perf_counter
+) -> dict[str, float]:
     """The contenders take turns, so that a busy moment falls on all of them alike."""
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(runs):
         for name, work in contenders.items():
-            times[name].append(seconds(work))
+            times[name].append(seconds(work, clock))
     return {name: statistics.median(values) for name, values in times.items()}
+
+
+def race(
+    ours: Callable[[], Rows | None],
+    peers: Mapping[str, Callable[[], Rows | None]],
+    runs: int,
+    clock: Clock = time.perf_counter,
+) -> tuple[float, dict[str, float]]:
+    """A first run checks the answers, if there are any. Peers that trail far in it run no more."""
+    answer = ours()
+    times = {}
+    for name, work in peers.items():
+        start = clock()
+        theirs = work()
+        times[name] = clock() - start
+        if answer and theirs is not None:
+            check_agreement(name, theirs, answer)
+    close = {name: peers[name] for name in peers if times[name] < 1.5 * min(times.values())}
+    times |= medians({"Osmia": ours, **close}, runs, clock)
+    return times.pop("Osmia"), times
+
+
+def print_race(labels: Sequence[str], ours: float, peers: Mapping[str, float]) -> None:
+    theirs = ", ".join(f"{peer} {taken:.3f} s" for peer, taken in peers.items())
+    print_row(*labels, f"{ours:.3f} s", theirs, f"{min(peers.values()) / ours:.2f}x")
 
 
 def values_agree(left: object, right: object) -> bool:

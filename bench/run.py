@@ -29,7 +29,7 @@ def run_hbase(osmia: Osmia, folder: Path, runs: int) -> None:
 # The server that each part needs, and what it does with Osmia, the data's folder and a count.
 PARTS: dict[str, tuple[str | None, Callable[[Osmia, Path, int], None]]] = {
     "text": (None, text.run),
-    "formats": (None, formats.run),
+    "formats": ("hive", formats.run),
     "hbase": ("phoenix", run_hbase),
     "cassandra": ("cassandra", lambda osmia, _, runs: cassandra.run(osmia, runs)),
     "dynamodb": ("dynamodb", lambda osmia, _, runs: dynamodb.run(osmia, runs)),

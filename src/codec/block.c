@@ -52,11 +52,11 @@ static bool copy_in(Compressor *compressor, Transfer *transfer) {
 
 static void compress_deflate(Compressor *compressor, Transfer *transfer) {
     struct isal_zstream *stream =
-        working_memory(compressor, &compressor->encoder, sizeof *stream + ISAL_DEF_LVL2_DEFAULT);
+        working_memory(compressor, &compressor->encoder, sizeof *stream + ISAL_DEF_LVL1_DEFAULT);
     isal_deflate_stateless_init(stream);
-    stream->level = 2;
+    stream->level = 1;
     stream->level_buf = (uint8_t *)(stream + 1);
-    stream->level_buf_size = ISAL_DEF_LVL2_DEFAULT;
+    stream->level_buf_size = ISAL_DEF_LVL1_DEFAULT;
     stream->gzip_flag = compressor->method->deflate_wrapping;
     stream->end_of_stream = 1;
     stream->next_in = (uint8_t *)transfer->input.data;

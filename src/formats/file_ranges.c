@@ -1,7 +1,6 @@
 #include "formats/file_ranges.h"
 
 #include "base/memory.h"
-#include "formats/file_window.h"
 
 #include <stdlib.h>
 
@@ -9,30 +8,36 @@ enum {
     // Reading this much that is not needed costs about as much as another call.
     LOCAL_GAP_BYTES = 4 << 10,
     REMOTE_GAP_BYTES = 1 << 20,
+    LONG_RANGE_BYTES = 64 << 10,
 };
 
 static int compare_offsets(const void *left, const void *right) {
-    uint64_t one = ((const FileRange *)left)->offset;
-    uint64_t other = ((const FileRange *)right)->offset;
+    uint64_t one = (*(FileRange *const *)left)->offset;
+    uint64_t other = (*(FileRange *const *)right)->offset;
     return (one > other) - (one < other);
 }
 
 // Gives the length of one read from the range at `next`, and moves that past all that it covers.
 static uint64_t join_neighbours(FileRangeList ranges, uint64_t gap, size_t *next) {
-    uint64_t start = ranges.items[*next].offset;
+    uint64_t start = ranges.items[*next]->offset;
     uint64_t end = start;
-    for (; *next < ranges.count && ranges.items[*next].offset <= end + gap; ++*next)
-        end = max_size(end, ranges.items[*next].offset + ranges.items[*next].length);
+    for (; *next < ranges.count && ranges.items[*next]->offset <= end + gap; ++*next)
+        end = max_size(end, ranges.items[*next]->offset + ranges.items[*next]->length);
     return end - start;
 }
 
-bool file_ranges_read(InputFile *file, const FileEntry *entry, FileRangeList ranges, Buffer *memory,
-                      Error *error) {
-    uint64_t gap = entry->location[0] == '/' ? LOCAL_GAP_BYTES : REMOTE_GAP_BYTES;
+bool file_ranges_read(InputFile *file, const FileEntry *entry, FileRangeList ranges,
+                      bool leaves_long, Buffer *memory, Error *error) {
+    bool is_remote = fs_is_remote(entry->location);
+    uint64_t gap = is_remote ? REMOTE_GAP_BYTES : LOCAL_GAP_BYTES;
+    size_t count = 0;
     FOR_EACH (range, ranges) {
-        if (!file_check_range(entry->size, range->offset, range->length, error))
+        if (!file_check_range(entry->size, (*range)->offset, (*range)->length, error))
             return false;
+        if (is_remote || !leaves_long || (*range)->length < LONG_RANGE_BYTES)
+            ranges.items[count++] = *range;
     }
+    ranges.count = count;
     if (ranges.count)
         qsort(ranges.items, ranges.count, sizeof *ranges.items, compare_offsets);
     size_t size = 0;
@@ -45,14 +50,23 @@ bool file_ranges_read(InputFile *file, const FileEntry *entry, FileRangeList ran
     }
     char *room = memory->data;
     for (size_t next = 0, given = 0; next < ranges.count;) {
-        uint64_t start = ranges.items[next].offset;
+        uint64_t start = ranges.items[next]->offset;
         uint64_t length = join_neighbours(ranges, gap, &next);
         if (length && !fs_read(file, start, room, length, error))
             return false;
         for (; given < next; given++)
-            *ranges.items[given].bytes =
-                (Bytes){room + (ranges.items[given].offset - start), ranges.items[given].length};
+            ranges.items[given]->data = room + (ranges.items[given]->offset - start);
         room += length;
     }
+    return true;
+}
+
+bool file_range_read(const FileRange *range, FileWindow *window, uint64_t start, uint64_t length,
+                     Bytes *bytes, Error *error) {
+    start = min_size(start, range->length);
+    length = min_size(length, range->length - start);
+    if (!range->data)
+        return file_window_read(window, range->offset + start, length, bytes, error);
+    *bytes = (Bytes){range->data + start, length};
     return true;
 }

@@ -8,7 +8,7 @@
 enum {
     READ_BYTES = 16 << 10,
     GROUP_HEAD_BYTES = 12,
-    WRITTEN_GROUP_BYTES = 12 << 20,
+    WRITTEN_GROUP_BYTES = 4 << 20,
 };
 
 static void *open_serde(const RowSchema *schema, const Serde **serde, Arena *arena, Error *error) {
@@ -205,30 +205,33 @@ typedef struct RcWriter {
     Buffer *cells;
 } RcWriter;
 
-static void end_run(Buffer *lengths, int64_t *repeats) {
-    if (*repeats)
-        wire_write_vlong(lengths, ~*repeats);
-    *repeats = 0;
+// A length that repeats is followed by the complement of how often it does.
+static void write_lengths(Buffer *lengths, const size_t *ends, size_t count, size_t start) {
+    for (size_t i = 0, run; i < count; i += run, start = ends[i - 1]) {
+        size_t length = ends[i] - start;
+        run = 1;
+        while (i + run < count && ends[i + run] - ends[i + run - 1] == length)
+            run++;
+        wire_write_vlong(lengths, (int64_t)length);
+        if (run > 1)
+            wire_write_vlong(lengths, -(int64_t)run);
+    }
 }
 
 static bool write_column(const RcWriter *writer, const Column *column, Error *error) {
     Buffer *cells = writer->cells;
     cells->length = writer->lengths->length = 0;
-    size_t last_length = SIZE_MAX;
-    int64_t repeats = 0;
-    for (size_t row = 0; row < column->count; row++) {
+    for (size_t first = 0; first < column->count; first += BATCH_ROWS) {
+        uint32_t indexes[BATCH_ROWS];
+        size_t ends[BATCH_ROWS];
+        Selection rows = {indexes, min_size(BATCH_ROWS, column->count - first)};
         size_t start = cells->length;
-        if (!writer->serde->write_cell(writer->serde_state, column, row, cells, error))
+        for (size_t i = 0; i < rows.count; i++)
+            indexes[i] = (uint32_t)(first + i);
+        if (!writer->serde->write_cells(writer->serde_state, column, rows, cells, ends, error))
             return false;
-        if (cells->length - start == last_length) {
-            repeats++;
-            continue;
-        }
-        end_run(writer->lengths, &repeats);
-        last_length = cells->length - start;
-        wire_write_vlong(writer->lengths, (int64_t)last_length);
+        write_lengths(writer->lengths, ends, rows.count, start);
     }
-    end_run(writer->lengths, &repeats);
     if (!format_check_block(cells->length + writer->value->length, error))
         return false;
     size_t start = writer->value->length;

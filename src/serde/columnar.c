@@ -27,11 +27,17 @@ static const Column *read_cells(void *opaque, const char *data, Span *cells, siz
     return lazy_decode_column(&decoder, serde->schema, column, cells, count);
 }
 
-static bool write_cell(void *opaque, const Column *column, size_t row, Buffer *buffer,
-                       Error *error) {
+static bool write_cells(void *opaque, const Column *column, Selection rows, Buffer *cells,
+                        size_t *ends, Error *error) {
     Columnar *serde = opaque;
-    serde->encoder.buffer = buffer;
-    return lazy_encode(&serde->encoder, column, row, LAZY_COLUMN_LEVEL, error);
+    if (lazy_encode_unchecked(serde->encoder.codec, column, rows, cells, ends))
+        return true;
+    serde->encoder.buffer = cells;
+    for (size_t i = 0; i < rows.count; ends[i++] = cells->length) {
+        if (!lazy_encode(&serde->encoder, column, selection_row(rows, i), LAZY_COLUMN_LEVEL, error))
+            return false;
+    }
+    return true;
 }
 
 const Serde columnar_serde = {
@@ -39,5 +45,5 @@ const Serde columnar_serde = {
     .only_format = "RCFILE",
     .open = open_serde,
     .read_cells = read_cells,
-    .write_cell = write_cell,
+    .write_cells = write_cells,
 };

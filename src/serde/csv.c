@@ -2,6 +2,7 @@
 #include "serde/builtins.h"
 #include "serde/field_table.h"
 #include "serde/quoting.h"
+#include "types/text_cells.h"
 #include "types/text_format.h"
 
 typedef struct Csv {
@@ -11,7 +12,7 @@ typedef struct Csv {
     bool quotes_all;
     bool has_null_text; // which counts only without quotes
     Buffer *unquoted;
-    bool is_special[256]; // in a value that is written
+    const Batch *batch; // that is being written
 } Csv;
 
 static bool derive_columns(RowSchema *schema, Arena *arena, UNUSED Error *error) {
@@ -44,10 +45,7 @@ static bool read_syntax(const Properties *options, Csv *csv, Error *error) {
     csv->quote_escape =
         (char)(syntax->has_escape && properties_find(options, "escapeChar") ? syntax->escape
                                                                             : syntax->quote);
-    csv->is_special['\n'] = csv->is_special['\r'] = csv->is_special[(uint8_t)syntax->separator] =
-        true;
-    csv->is_special[(uint8_t)syntax->quote] |= syntax->has_quote;
-    csv->is_special[(uint8_t)syntax->escape] |= syntax->has_escape;
+
     if ((syntax->has_quote && syntax->separator == syntax->quote) ||
         (syntax->has_escape && syntax->separator == syntax->escape))
         return error_set(error, "separatorChar must differ from quoteChar and escapeChar");
@@ -230,17 +228,39 @@ static const Column *read_column(void *opaque, const Records *records, size_t co
 
 // Writing.
 
-static bool has_special(const Csv *csv, Bytes text) {
-    bool found = false;
-    for (size_t i = 0; i < text.length; i++)
-        found |= csv->is_special[(uint8_t)text.data[i]];
-    return found;
+typedef char Block __attribute__((vector_size(16)));
+
+// What a value holds.
+typedef struct Specials {
+    bool has_ender;   // a separator or a line break
+    bool has_escaped; // a quote or an escape
+} Specials;
+
+static inline bool has_any(Block found) {
+    uint64_t words[2];
+    memcpy(words, &found, sizeof words);
+    return words[0] | words[1];
 }
 
-static void append_quoted(const Csv *csv, Buffer *buffer, Bytes text) {
+// The text is padded.
+static inline Specials find_specials(FieldSyntax syntax, Bytes text) {
+    const Block places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    Block enders = {0};
+    Block escaped = {0};
+    for (size_t done = 0; done < text.length; done += sizeof(Block)) {
+        Block block;
+        memcpy(&block, text.data + done, sizeof block);
+        Block inside = places < (char)min_size(text.length - done, sizeof block);
+        enders |= ((block == syntax.separator) | (block == '\n') | (block == '\r')) & inside;
+        escaped |= (((block == syntax.quote) & (char)-syntax.has_quote) |
+                    ((block == syntax.escape) & (char)-syntax.has_escape)) &
+                   inside;
+    }
+    return (Specials){has_any(enders), has_any(escaped)};
+}
+
+static char *copy_escaped(const Csv *csv, char *next, Bytes text) {
     FieldSyntax syntax = csv->syntax;
-    char *next = buffer_reserve(buffer, 2 * text.length + 2);
-    *next++ = syntax.quote;
     for (size_t i = 0; i < text.length; i++) {
         if (text.data[i] == syntax.quote)
             *next++ = csv->quote_escape;
@@ -248,70 +268,80 @@ static void append_quoted(const Csv *csv, Buffer *buffer, Bytes text) {
             *next++ = syntax.escape;
         *next++ = text.data[i];
     }
-    *next++ = syntax.quote;
-    buffer->length = (size_t)(next - buffer->data);
+    return next;
 }
 
-// A short string that needs no care, in one move of a fixed size.
-static inline bool append_short(const Csv *csv, Buffer *buffer, const StringView *view) {
-    typedef char Block __attribute__((vector_size(16)));
-    Block block;
-    uint64_t found[2];
-    FieldSyntax syntax = csv->syntax;
-    memcpy(&block, view, sizeof block);
-    block = (block == syntax.separator) | (block == syntax.quote) | (block == syntax.escape) |
-            (block == '\n') | (block == '\r');
-    memcpy(found, &block, sizeof block);
-    if (view->length - 1 >= STRING_INLINE_BYTES || found[0] >> 32 | found[1] ||
-        csv->has_null_text || !syntax.has_quote)
-        return false;
-    char *next = buffer_reserve(buffer, sizeof block);
-    *next = syntax.quote;
-    memcpy(next + csv->quotes_all, view->inlined, STRING_INLINE_BYTES);
-    next[csv->quotes_all + view->length] = syntax.quote;
-    buffer->length += view->length + 2U * csv->quotes_all;
-    return true;
-}
-
-static bool append_field(const Csv *csv, Buffer *buffer, const Column *column, size_t row,
-                         Error *error) {
-    Bytes text;
-    if (column_is_null(column, row)) {
-        buffer_append(buffer, csv->has_null_text ? csv->table.codec->null_text : bytes_of(""));
-        return true;
+// Puts the plain text of the rows in `unquoted`, with padding after it.
+static void write_unquoted(const Csv *csv, const Column *column, Selection rows, size_t *ends) {
+    Bytes null_text = csv->has_null_text ? csv->table.codec->null_text : bytes_of("");
+    Buffer *plain = csv->unquoted;
+    plain->length = 0;
+    bool is_done = text_append_cells(plain, column, rows, null_text, ends);
+    for (size_t i = 0; !is_done && i < rows.count; ends[i++] = plain->length) {
+        if (column_is_null(column, selection_row(rows, i)))
+            buffer_append(plain, null_text);
+        else
+            text_append_value(plain, column, selection_row(rows, i), csv->table.codec->zone);
     }
-    if (column->type->kind == TYPE_STRING) {
-        if (append_short(csv, buffer, (const StringView *)column->values + row))
-            return true;
-        text = column_bytes(column, row);
-    } else {
-        csv->unquoted->length = 0;
-        text_append_value(csv->unquoted, column, row, csv->table.codec->zone);
-        text = buffer_bytes(csv->unquoted);
-    }
-    bool needs_quotes = has_special(csv, text) || is_null_text(csv, text);
-    if (!csv->syntax.has_quote && needs_quotes)
-        return error_set(error, "a value could not be read back without a quoteChar");
-    if (csv->syntax.has_quote && (needs_quotes || csv->quotes_all ||
-                                  (!text.length && csv->table.schema->columns.count == 1)))
-        append_quoted(csv, buffer, text);
-    else
-        buffer_append(buffer, text);
-    return true;
+    buffer_reserve(plain, RECORDS_PADDING);
 }
 
-static bool write_record(void *opaque, const Batch *batch, size_t row, RecordSink sink,
-                         Error *error) {
+static bool write_cells(void *opaque, size_t index, Selection rows, Buffer *cells, size_t *ends,
+                        Error *error) {
     const Csv *csv = opaque;
-    size_t start = sink.buffer->length;
-    for (size_t i = 0; i < csv->table.schema->columns.count; i++) {
-        if (i)
-            buffer_append_byte(sink.buffer, csv->syntax.separator);
-        if (!append_field(csv, sink.buffer, batch->columns[i], row, error))
-            return error_prefix(error, "cannot write column \"%s\"",
-                                csv->table.schema->columns.items[i].name);
+    const FieldSyntax syntax = csv->syntax;
+    const FieldList *fields = &csv->table.schema->columns;
+    const Column *column = csv->batch->columns[index];
+    write_unquoted(csv, column, rows, ends);
+    const char *plain = csv->unquoted->data;
+    char *next = buffer_reserve(cells, 2 * (csv->unquoted->length + rows.count + sizeof(Block)));
+    for (size_t i = 0, start = 0; i < rows.count; i++) {
+        Bytes text = {plain + start, ends[i] - start};
+        bool is_value = !column_is_null(column, selection_row(rows, i));
+        Specials specials = find_specials(syntax, text);
+        bool needs_quotes =
+            is_value & (specials.has_ender | specials.has_escaped | is_null_text(csv, text));
+        if (!syntax.has_quote && needs_quotes)
+            return error_set(
+                error,
+                "cannot write column \"%s\": a value could not be read back without a quoteChar",
+                fields->items[index].name);
+        bool is_quoted = syntax.has_quote & is_value &
+                         (needs_quotes | csv->quotes_all | (fields->count + text.length == 1));
+        *next = syntax.quote;
+        next += is_quoted;
+        if (is_value & specials.has_escaped)
+            next = copy_escaped(csv, next, text);
+        else if (text.length <= 2 * sizeof(Block))
+            next = (char *)memcpy(next, text.data, 2 * sizeof(Block)) + text.length;
+        else
+            next = mempcpy(next, text.data, text.length);
+        *next = syntax.quote;
+        next += is_quoted;
+        start = ends[i];
+        ends[i] = (size_t)(next - cells->data);
     }
-    return sink.buffer->length - start <= QUOTED_MAX_BYTES || sink_check_line(sink, start, error);
+    cells->length = (size_t)(next - cells->data);
+    return true;
+}
+
+static bool write_records(void *opaque, const Batch *batch, Selection rows, RecordSink sink,
+                          Error *error) {
+    Csv *csv = opaque;
+    CellSource source = {write_cells, csv, csv->table.schema->columns.count, csv->syntax.separator,
+                         sink.terminator};
+    size_t own_ends[BATCH_ROWS];
+    size_t *ends = sink.ends ? sink.ends : own_ends;
+    size_t start = sink.buffer->length;
+    csv->batch = batch;
+    if (!cells_append_rows(&source, rows, sink.buffer, ends, error))
+        return false;
+    for (size_t i = 0; i < rows.count; start = ends[i++]) {
+        Bytes record = {sink.buffer->data + start, ends[i] - start - sink.terminator.length};
+        if (record.length > QUOTED_MAX_BYTES && !sink_check_line(sink, record, error))
+            return false;
+    }
+    return true;
 }
 
 const Serde csv_serde = {
@@ -323,5 +353,5 @@ const Serde csv_serde = {
     .field_syntax = field_syntax,
     .start_batch = start_batch,
     .read_column = read_column,
-    .write_record = write_record,
+    .write = write_records,
 };

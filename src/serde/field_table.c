@@ -39,8 +39,7 @@ const Column *field_table_read_column(void *serde, UNUSED const Records *records
                               field_table_select(table, column, rows, arena), rows.count);
 }
 
-bool sink_check_line(RecordSink sink, size_t start, Error *error) {
-    Bytes record = bytes_after(buffer_bytes(sink.buffer), start);
+bool sink_check_line(RecordSink sink, Bytes record, Error *error) {
     if (!bytes_equal(sink.terminator, bytes_of("\n")) ||
         (!memchr(record.data, '\n', record.length) && !memchr(record.data, '\r', record.length)))
         return true;

@@ -31,4 +31,4 @@ const Column *field_table_read_column(void *serde, const Records *records, size_
                                       Selection rows, Arena *arena, Error *error);
 
 // Fails if a record that is to be a line holds a line break.
-MUST_CHECK bool sink_check_line(RecordSink sink, size_t start, Error *error);
+MUST_CHECK bool sink_check_line(RecordSink sink, Bytes record, Error *error);

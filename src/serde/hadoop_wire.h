@@ -14,15 +14,16 @@ static inline int64_t wire_read_vlong(WireReader *reader) {
     return (int64_t)(is_negative ? ~magnitude : magnitude);
 }
 
+// Without a branch, since the sizes of a column's numbers cannot be foreseen.
 static inline void wire_write_vlong(Buffer *buffer, int64_t value) {
-    if (value >= -112 && value <= 127) {
-        buffer_append_byte(buffer, (char)value);
-        return;
-    }
-    uint64_t magnitude = (uint64_t)(value < 0 ? ~value : value);
-    int width = 8 - __builtin_clzll(magnitude) / 8;
-    buffer_append_byte(buffer, (char)((value < 0 ? -120 : -112) - width));
-    wire_write_big_endian(buffer, magnitude, (size_t)width);
+    uint64_t magnitude = (uint64_t)(value ^ value >> 63);
+    int64_t width = 8 - __builtin_clzll(magnitude | 1) / 8;
+    int64_t is_long = -(int64_t)((uint64_t)value + 112 > 127 + 112);
+    uint64_t rest = __builtin_bswap64(magnitude << (64 - 8 * width));
+    char *next = buffer_reserve(buffer, 1 + sizeof rest);
+    *next = (char)(((-112 - (value >> 63 & 8) - width) & is_long) | (value & ~is_long));
+    memcpy(next + 1, &rest, sizeof rest);
+    buffer->length += (size_t)(1 + (width & is_long));
 }
 
 // Hadoop's Text.

@@ -91,3 +91,7 @@ typedef struct LazyEncoder {
 // Appends a value, NULL or not. Fails if it would be cut in two or read back as NULL.
 MUST_CHECK bool lazy_encode(LazyEncoder *encoder, const Column *column, size_t row, size_t level,
                             Error *error);
+// As text_append_cells, for a caller that looks for separators itself. False, with nothing written,
+// if any of the rows needs lazy_encode.
+bool lazy_encode_unchecked(const LazyCodec *codec, const Column *column, Selection rows,
+                           Buffer *cells, size_t *ends);

@@ -1,6 +1,7 @@
 // LazyBinarySerDe, whose records are structs, and LazyBinaryColumnarSerDe, whose cells are values.
 #include "serde/builtins.h"
 #include "serde/lazy_binary.h"
+#include "types/text_format.h"
 
 // An empty cell is NULL, so this byte, which no UTF-8 text is, stands for an empty STRING.
 #define EMPTY_STRING_CELL "\xBF"
@@ -122,7 +123,22 @@ static bool read_any_cell(Bytes cell, Column *values, size_t row) {
     return !reader.failed;
 }
 
-// With TYPE_VOID, no cell is usual.
+// Gives each usual kind a loop of its own. With TYPE_VOID, no cell is usual.
+#define RETURN_FOR_KIND(function, column, ...)     \
+    switch ((column)->type->kind) {                \
+    case TYPE_STRING:                              \
+        return function(TYPE_STRING, __VA_ARGS__); \
+    case TYPE_DOUBLE:                              \
+        return function(TYPE_DOUBLE, __VA_ARGS__); \
+    case TYPE_BIGINT:                              \
+        return function(TYPE_BIGINT, __VA_ARGS__); \
+    case TYPE_INT:                                 \
+    case TYPE_DATE:                                \
+        return function(TYPE_INT, __VA_ARGS__);    \
+    default:                                       \
+        return function(TYPE_VOID, __VA_ARGS__);   \
+    }
+
 static inline __attribute__((always_inline)) bool read_cells_as(TypeKind kind, const char *data,
                                                                 const Span *cells, Column *column) {
     void *values = column->values;
@@ -136,19 +152,7 @@ static inline __attribute__((always_inline)) bool read_cells_as(TypeKind kind, c
 }
 
 static bool fill_from_cells(const char *data, const Span *cells, Column *column) {
-    switch (column->type->kind) {
-    case TYPE_STRING:
-        return read_cells_as(TYPE_STRING, data, cells, column);
-    case TYPE_DOUBLE:
-        return read_cells_as(TYPE_DOUBLE, data, cells, column);
-    case TYPE_BIGINT:
-        return read_cells_as(TYPE_BIGINT, data, cells, column);
-    case TYPE_INT:
-    case TYPE_DATE:
-        return read_cells_as(TYPE_INT, data, cells, column);
-    default:
-        return read_cells_as(TYPE_VOID, data, cells, column);
-    }
+    RETURN_FOR_KIND(read_cells_as, column, data, cells, column)
 }
 
 static const Column *read_cells(void *opaque, const char *data, Span *cells, size_t count,
@@ -158,8 +162,7 @@ static const Column *read_cells(void *opaque, const char *data, Span *cells, siz
     return fill_from_cells(data, cells, values) ? values : refuse(field, error);
 }
 
-static bool write_cell(UNUSED void *opaque, const Column *column, size_t row, Buffer *buffer,
-                       Error *error) {
+static bool write_any_cell(const Column *column, size_t row, Buffer *buffer, Error *error) {
     if (column_is_null(column, row))
         return true;
     size_t start = buffer->length;
@@ -176,11 +179,47 @@ static bool write_cell(UNUSED void *opaque, const Column *column, size_t row, Bu
     return true;
 }
 
+// False leaves the cell to the whole rule.
+static inline __attribute__((always_inline)) bool
+write_usual_cell(TypeKind kind, const void *values, size_t row, Buffer *cells) {
+    if (kind == TYPE_STRING) {
+        const StringView *view = (const StringView *)values + row;
+        if (view->length > 1)
+            text_append_view(cells, view);
+        return view->length > 1;
+    }
+    if (kind == TYPE_DOUBLE)
+        wire_write_big_endian(cells, real_bits(values, sizeof(double), row), sizeof(double));
+    else
+        wire_write_vlong(cells, kind == TYPE_BIGINT ? ((const int64_t *)values)[row]
+                                                    : ((const int32_t *)values)[row]);
+    return true;
+}
+
+static inline __attribute__((always_inline)) bool write_cells_as(TypeKind kind,
+                                                                 const Column *column,
+                                                                 Selection rows, Buffer *cells,
+                                                                 size_t *ends, Error *error) {
+    for (size_t i = 0; i < rows.count; ends[i++] = cells->length) {
+        size_t row = selection_row(rows, i);
+        bool is_written = kind != TYPE_VOID && !column_is_null(column, row) &&
+                          write_usual_cell(kind, column->values, row, cells);
+        if (!is_written && !write_any_cell(column, row, cells, error))
+            return false;
+    }
+    return true;
+}
+
+static bool write_cells(UNUSED void *opaque, const Column *column, Selection rows, Buffer *cells,
+                        size_t *ends, Error *error) {
+    RETURN_FOR_KIND(write_cells_as, column, column, rows, cells, ends, error)
+}
+
 const Serde lazy_binary_columnar_serde = {
     .name = "LazyBinaryColumnarSerDe",
     .only_format = "RCFILE",
     .is_binary = true,
     .open = open_serde,
     .read_cells = read_cells,
-    .write_cell = write_cell,
+    .write_cells = write_cells,
 };

@@ -1,5 +1,6 @@
 #include "codec/base64.h"
 #include "serde/lazy.h"
+#include "types/text_cells.h"
 #include "types/text_format.h"
 
 enum {
@@ -211,5 +212,23 @@ bool lazy_encode(LazyEncoder *encoder, const Column *column, size_t row, size_t 
         return false;
     encoder->was_ambiguous |=
         null_text.length && bytes_equal(written_since(encoder, start), null_text);
+    return true;
+}
+
+bool lazy_encode_unchecked(const LazyCodec *codec, const Column *column, Selection rows,
+                           Buffer *cells, size_t *ends) {
+    size_t first = cells->length;
+    Bytes null_text = codec->null_text;
+    if (codec->has_escape || !text_append_cells(cells, column, rows, null_text, ends))
+        return false;
+    for (size_t i = 0, start = first; null_text.length && i < rows.count; start = ends[i++]) {
+        bool may_look_null =
+            (ends[i] - start == null_text.length) & (cells->data[start] == null_text.data[0]);
+        if (may_look_null && !column_is_null(column, selection_row(rows, i)) &&
+            !memcmp(cells->data + start, null_text.data, null_text.length)) {
+            cells->length = first;
+            return false;
+        }
+    }
     return true;
 }

@@ -1,7 +1,7 @@
 // LazySimpleSerDe: delimited text.
 #include "serde/builtins.h"
 #include "serde/lazy.h"
-#include "types/text_format.h"
+#include "types/text_cells.h"
 
 // The usual batch, in which every record has as many fields.
 typedef struct Grid {
@@ -20,8 +20,6 @@ typedef struct LazySimple {
     uint32_t firsts[BATCH_ROWS];
     uint32_t lasts[BATCH_ROWS];
     Span spans[BATCH_ROWS + KERNEL_SLACK];
-
-    TextWriter **writers; // one for each column
 } LazySimple;
 
 static void *open_serde(const RowSchema *schema, Arena *arena, Error *error) {
@@ -33,11 +31,10 @@ static void *open_serde(const RowSchema *schema, Arena *arena, Error *error) {
                                  &serde->last_takes_rest, error))
         return NULL;
     serde->marks = buffer_create(arena);
-    serde->writers = ARENA_ARRAY(arena, TextWriter *, schema->columns.count);
+
     for (size_t i = 0; i < schema->columns.count; i++) {
         if (!lazy_check_depth(serde->codec, &schema->columns.items[i], LAZY_COLUMN_LEVEL, error))
             return NULL;
-        serde->writers[i] = text_writer_for(schema->columns.items[i].type);
     }
     return serde;
 }
@@ -213,55 +210,28 @@ static bool encode_field(RowWriter *writer, size_t column, size_t row, Error *er
                                       writer->serde->schema->columns.items[column].name);
 }
 
-// False if it wrote nothing, and leaves the value to encode_field.
-static inline bool write_plain_field(Buffer *buffer, TextWriter *text_writer, const Column *column,
-                                     size_t row, Bytes null_text) {
-    size_t start = buffer->length;
-    if (column_is_null(column, row)) {
-        buffer_append(buffer, null_text);
+static bool write_cells(void *opaque, size_t column, Selection rows, Buffer *cells, size_t *ends,
+                        Error *error) {
+    RowWriter *writer = opaque;
+    if (writer->is_hasty &&
+        lazy_encode_unchecked(writer->serde->codec, writer->batch->columns[column], rows, cells,
+                              ends))
         return true;
-    }
-    if (text_writer)
-        buffer->length =
-            (size_t)(text_writer(buffer_reserve(buffer, TEXT_WRITER_MAX_BYTES), column, row) -
-                     buffer->data);
-    else if (column->type->kind == TYPE_STRING || column->type->kind == TYPE_VARCHAR)
-        text_append_view(buffer, (const StringView *)column->values + row);
-    else
-        return false;
-    bool may_look_null =
-        (buffer->length - start == null_text.length) & (buffer->data[start] == null_text.data[0]);
-    if (may_look_null)
-        buffer->length = start;
-    return !may_look_null;
-}
-
-static bool write_row(RowWriter *writer, size_t row, Error *error) {
-    const LazySimple *serde = writer->serde;
-    Buffer *buffer = writer->encoder.buffer;
-    size_t column_count = serde->schema->columns.count;
-    for (size_t i = 0; i < column_count; i++) {
-        bool is_written = writer->is_hasty &&
-                          write_plain_field(buffer, serde->writers[i], writer->batch->columns[i],
-                                            row, serde->codec->null_text);
-        if (!is_written && !encode_field(writer, i, row, error))
+    writer->encoder.buffer = cells;
+    for (size_t i = 0; i < rows.count; i++) {
+        if (!encode_field(writer, column, selection_row(rows, i), error))
             return false;
-        buffer_append_byte(buffer, serde->codec->separators[0]);
+        ends[i] = cells->length;
     }
-    buffer->length -= column_count > 0;
     return true;
 }
 
 static bool write_rows(RowWriter *writer, Selection rows, RecordSink sink, Error *error) {
     LazySimple *serde = writer->serde;
-    for (size_t i = 0; i < rows.count; i++) {
-        if (!write_row(writer, selection_row(rows, i), error))
-            return false;
-        for (size_t byte = 0; byte < sink.terminator.length; byte++)
-            buffer_append_byte(sink.buffer, sink.terminator.data[byte]);
-        if (sink.ends)
-            sink.ends[i] = sink.buffer->length;
-    }
+    CellSource source = {write_cells, writer, serde->schema->columns.count,
+                         serde->codec->separators[0], sink.terminator};
+    if (!cells_append_rows(&source, rows, sink.buffer, sink.ends, error))
+        return false;
     if (writer->encoder.was_ambiguous)
         notices_add(serde->schema->context->notices,
                     "table \"%s\" got nested values that delimited text cannot tell from others: a "
@@ -283,7 +253,7 @@ static bool write_records(void *opaque, const Batch *batch, Selection rows, Reco
     RowWriter writer = {serde,
                         batch,
                         {.codec = codec,
-                         .buffer = sink.buffer,
+
                          .enders = {['\n'] = writes_lines, ['\r'] = writes_lines}},
                         .is_hasty =
                             !codec->has_escape && (writes_lines || !sink.terminator.length)};

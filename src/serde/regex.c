@@ -187,7 +187,7 @@ static bool write_record(void *opaque, const Batch *batch, size_t row, RecordSin
         if (piece->has_column)
             append_piece(serde, piece, batch->columns[piece->column], row, sink.buffer);
     }
-    return sink_check_line(sink, start, error);
+    return sink_check_line(sink, bytes_after(buffer_bytes(sink.buffer), start), error);
 }
 
 #define REGEX_METHODS                                                   \

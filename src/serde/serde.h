@@ -55,7 +55,9 @@ typedef struct Serde {
     // `data` is padded, and `cells` has KERNEL_SLACK.
     const Column *(*read_cells)(void *serde, const char *data, Span *cells, size_t count,
                                 size_t column, Arena *arena, Error *error);
-    bool (*write_cell)(void *serde, const Column *column, size_t row, Buffer *buffer, Error *error);
+    // Gives the buffer's length after each cell.
+    bool (*write_cells)(void *serde, const Column *column, Selection rows, Buffer *cells,
+                        size_t *ends, Error *error);
 } Serde;
 
 #define LAZY_SIMPLE_SERDE_CLASS "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"

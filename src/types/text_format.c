@@ -2,10 +2,8 @@
 
 #include <math.h>
 
-#include "base/memory.h"
 #include "types/calendar.h"
-
-#include <stdlib.h>
+#include "types/text_cells.h"
 
 static inline void append_written(Buffer *buffer, TextWriter *writer, const Column *column,
                                   size_t row) {
@@ -175,30 +173,32 @@ void text_append_strict_json(Buffer *buffer, const Column *column, size_t row, c
     append_json((Json){buffer, zone, true}, column, row);
 }
 
-static inline void append_cell(Buffer *buffer, TextWriter *writer, const Column *column, size_t row,
-                               const Zone *zone) {
-    TypeKind kind = column->type->kind;
-    if (column_is_null(column, row) || kind == TYPE_VOID)
-        buffer_append_text(buffer, "NULL");
-    else if (writer)
-        append_written(buffer, writer, column, row);
-    else if (kind == TYPE_STRING)
-        text_append_view(buffer, (const StringView *)column->values + row);
-    else if (type_is_nested(column->type))
-        text_append_json(buffer, column, row, zone);
-    else
-        text_append_value(buffer, column, row, zone);
+typedef struct PrintedRows {
+    const Batch *batch;
+    const Zone *zone;
+} PrintedRows;
+
+static bool print_cells(void *owner, size_t index, Selection rows, Buffer *cells, size_t *ends,
+                        UNUSED Error *error) {
+    const PrintedRows *printed = owner;
+    const Column *column = printed->batch->columns[index];
+    if (text_append_cells(cells, column, rows, bytes_of("NULL"), ends))
+        return true;
+    for (size_t i = 0; i < rows.count; i++) {
+        size_t row = selection_row(rows, i);
+        if (column_is_null(column, row) || column->type->kind == TYPE_VOID)
+            buffer_append_text(cells, "NULL");
+        else if (type_is_nested(column->type))
+            text_append_json(cells, column, row, printed->zone);
+        else
+            text_append_value(cells, column, row, printed->zone);
+        ends[i] = cells->length;
+    }
+    return true;
 }
 
 void text_append_rows(Buffer *buffer, const Batch *batch, const Zone *zone) {
-    TextWriter **writers = memory_allocate(batch->column_count * sizeof *writers);
-    for (size_t i = 0; i < batch->column_count; i++)
-        writers[i] = text_writer_for(batch->columns[i]->type);
-    for (size_t row = 0; row < batch->row_count; row++) {
-        for (size_t i = 0; i < batch->column_count; i++) {
-            append_cell(buffer, writers[i], batch->columns[i], row, zone);
-            buffer_append_byte(buffer, i + 1 < batch->column_count ? '\t' : '\n');
-        }
-    }
-    free(writers);
+    CellSource source = {print_cells, &(PrintedRows){batch, zone}, batch->column_count, '\t',
+                         bytes_of(batch->column_count ? "\n" : "")};
+    cells_append_rows(&source, (Selection){.count = batch->row_count}, buffer, NULL, NULL);
 }

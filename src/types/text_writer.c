@@ -1,6 +1,7 @@
 // The TextWriters of text_format.h: values whose text has a bounded length.
 #include "types/calendar.h"
 #include "types/real_text.h"
+#include "types/text_cells.h"
 #include "types/text_format.h"
 
 #include <math.h>
@@ -71,6 +72,14 @@ static inline char *write_word(char *text, const char *word) {
 
 char *text_write_integer(char *text, int64_t value) {
     return write_signed(text, value, 1);
+}
+
+static inline char *write_int(char *text, const Column *column, size_t row) {
+    return write_signed(text, ((const int32_t *)column->values)[row], 1);
+}
+
+static inline char *write_bigint(char *text, const Column *column, size_t row) {
+    return write_signed(text, ((const int64_t *)column->values)[row], 1);
 }
 
 static char *write_integer(char *text, const Column *column, size_t row) {
@@ -198,8 +207,8 @@ TextWriter *text_writer_for(const Type *type) {
         [TYPE_BOOLEAN] = write_boolean,
         [TYPE_TINYINT] = write_integer,
         [TYPE_SMALLINT] = write_integer,
-        [TYPE_INT] = write_integer,
-        [TYPE_BIGINT] = write_integer,
+        [TYPE_INT] = write_int,
+        [TYPE_BIGINT] = write_bigint,
         [TYPE_DECIMAL] = write_decimal,
         [TYPE_FLOAT] = write_real,
         [TYPE_DOUBLE] = write_real,
@@ -209,4 +218,51 @@ TextWriter *text_writer_for(const Type *type) {
         [TYPE_INTERVAL_DAY_TIME] = write_day_time,
     };
     return writers[type->kind];
+}
+
+// Without a writer, the values are strings. The copies can stay in registers.
+static inline void append_cells_with(TextWriter *writer, Buffer *cells, const Column *shared,
+                                     Selection rows, Bytes null_text, size_t *restrict ends) {
+    const Column column = *shared;
+    size_t size = rows.count * (null_text.length + TEXT_WRITER_MAX_BYTES);
+    for (size_t i = 0; !writer && i < rows.count; i++) {
+        size_t row = selection_row(rows, i);
+        size += column_is_null(&column, row) ? 0 : column_bytes(&column, row).length;
+    }
+    char *next = buffer_reserve(cells, size);
+    const char *start = cells->data;
+    for (size_t i = 0; i < rows.count; i++) {
+        size_t row = selection_row(rows, i);
+        const StringView *view = writer ? NULL : (const StringView *)column.values + row;
+        if (column_is_null(&column, row))
+            next = mempcpy(next, null_text.data, null_text.length);
+        else if (writer)
+            next = writer(next, &column, row);
+        else if (view->length <= STRING_INLINE_BYTES)
+            next = (char *)memcpy(next, view->inlined, STRING_INLINE_BYTES) + view->length;
+        else
+            next = mempcpy(next, view->outside.data, view->length);
+        ends[i] = (size_t)(next - start);
+    }
+    cells->length = (size_t)(next - start);
+}
+
+// The usual types get a loop each, with their writer inside it.
+__attribute__((flatten)) bool text_append_cells(Buffer *cells, const Column *column, Selection rows,
+                                                Bytes null_text, size_t *ends) {
+    TypeKind kind = column->type->kind;
+    TextWriter *writer = text_writer_for(column->type);
+    if (kind == TYPE_STRING || kind == TYPE_VARCHAR)
+        append_cells_with(NULL, cells, column, rows, null_text, ends);
+    else if (kind == TYPE_INT)
+        append_cells_with(write_int, cells, column, rows, null_text, ends);
+    else if (kind == TYPE_BIGINT)
+        append_cells_with(write_bigint, cells, column, rows, null_text, ends);
+    else if (kind == TYPE_DATE)
+        append_cells_with(write_date, cells, column, rows, null_text, ends);
+    else if (writer)
+        append_cells_with(writer, cells, column, rows, null_text, ends);
+    else
+        return false;
+    return true;
 }

@@ -6,9 +6,11 @@ import random
 import re
 import zlib
 
+import pyarrow
 import pytest
 from conftest import SANITIZED, Osmia
 from file_layouts import LAYOUTS, create_source, sections, serde, source_text
+from pyarrow import orc, parquet
 
 ROW_COUNT = 4500
 BY_NAME = {layout.name: layout for layout in LAYOUTS}
@@ -318,3 +320,34 @@ def test_a_partition_is_read_with_the_types_that_it_was_written_with(osmia):
     assert "would be misread" in osmia.error("INSERT INTO t VALUES ('y', 1)")
     assert "would be misread" in osmia.error("""
         CREATE TABLE u STORED AS RCFILE AS SELECT 300 a; ALTER TABLE u CHANGE a a string""")
+
+
+@pytest.mark.parametrize(
+    "kind, options",
+    [
+        ("ORC", {"compression": "zlib", "dictionary_key_size_threshold": 0.5}),
+        ("PARQUET", {"compression": "snappy", "data_page_size": 30011}),
+        ("PARQUET", {"compression": "none", "data_page_version": "2.0"}),
+    ],
+)
+def test_splits_share_one_long_group(osmia, kind, options):
+    count = 770003
+    rows = {
+        "a": range(count),
+        "b": [None if i % 11 == 0 else f"word {i * i % 997}" for i in range(count)],
+    }
+    (osmia.folder / "t").mkdir()
+    (orc if kind == "ORC" else parquet).write_table(
+        pyarrow.table(rows), osmia.folder / "t/rows", **options
+    )
+    osmia.rows(
+        f"CREATE EXTERNAL TABLE t (a bigint, b string) STORED AS {kind} LOCATION '{osmia.folder}/t'"
+    )
+    lines = [f"{a}\t{b or 'NULL'}" for a, b in zip(*rows.values(), strict=True)]
+    for threads in (1, 3):
+        settings = f"SET osmia.threads={threads}; SET osmia.split.bytes=100000;"
+        assert osmia.rows(f"{settings} SELECT * FROM t") == lines
+        assert osmia.rows(
+            f"{settings} SELECT * FROM t WHERE a IN (3, 255000, 513336, 770002);"
+            " SELECT count(*) FROM t"
+        ) == [*(lines[i] for i in (3, 255000, 513336, 770002)), str(count)]

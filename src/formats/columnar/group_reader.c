@@ -1,5 +1,10 @@
 #include "formats/columnar/group_reader.h"
 
+enum {
+    // A share starts in the middle of a compressed block of each column, so it must be far longer.
+    SHARE_ROWS = 250000
+};
+
 void group_reader_init(GroupReader *reader, const GroupMethods *methods, const RowSchema *schema,
                        const ReadRequest *request, Arena *arena) {
     *reader = (GroupReader){
@@ -32,11 +37,12 @@ bool group_reader_start_split(void *opaque, const FileSplit *split, Arena *arena
     fs_expect_end(input, split->end);
     file_window_attach(&reader->window, input, split->file.size);
     reader->split = split;
-    reader->next_group = reader->group_rows = reader->batch_end = 0;
+    reader->next_group = reader->end_row = reader->batch_end = 0;
     if (reader->file.location && text_equal(reader->file.location, split->file.location) &&
         reader->file.identity == split->file.identity)
         return true;
     reader->file.location = NULL;
+    reader->started_group = SIZE_MAX;
     arena_reset(reader->group_arena);
     arena_reset(reader->file_arena);
     reader->groups = (__typeof__(reader->groups)){0};
@@ -55,23 +61,61 @@ static bool name_group(const GroupReader *reader, Error *error) {
     return name_offset(reader->methods->group_name, group_reader_row_offset(reader, 0), error);
 }
 
+static uint64_t count_shares(const GroupReader *reader) {
+    RowGroup group = reader->groups.items[reader->group];
+    return group.cut_rows && !fs_is_remote(reader->file.location)
+               ? max_size(group.row_count / SHARE_ROWS, 1)
+               : 1;
+}
+
+bool group_reader_shares_group(const GroupReader *reader) {
+    return count_shares(reader) > 1;
+}
+
+// The shares are spread evenly over the group's bytes. Gives the first row of the first one that
+// starts at or after an offset.
+static uint64_t row_at(const GroupReader *reader, uint64_t offset) {
+    const RowGroup *group = &reader->groups.items[reader->group];
+    if (offset <= group->offset)
+        return 0;
+    bool has_next = reader->group + 1 < reader->groups.count && group[1].offset > group->offset;
+    uint64_t size = (has_next ? group[1].offset : reader->file.size) - group->offset;
+    uint64_t count = count_shares(reader);
+    uint64_t share = (min_size(offset - group->offset, size) * count + size - 1) / size;
+    return share == count ? group->row_count
+                          : share * group->row_count / count / group->cut_rows * group->cut_rows;
+}
+
+// Then its dictionaries need not be read again.
+static bool can_go_on(const GroupReader *reader, uint64_t first_row) {
+    FOR_EACH (column, reader->request->columns) {
+        if (reader->positions[*column] > first_row)
+            return false;
+    }
+    return reader->started_group == reader->group;
+}
+
 // Leaves the reader with no rows if the group is not wanted.
 static bool start_next_group(GroupReader *reader, Error *error) {
     reader->group = reader->next_group++;
-    reader->group_rows = reader->batch_end = 0;
-    RowGroup group = reader->groups.items[reader->group];
-    if (group.offset < reader->split->start || group.offset >= reader->split->end ||
-        !group.row_count)
+    reader->batch_end = row_at(reader, reader->split->start);
+    reader->end_row = row_at(reader, reader->split->end);
+    if (reader->batch_end >= reader->end_row || can_go_on(reader, reader->batch_end))
         return true;
+    reader->started_group = SIZE_MAX;
     arena_reset(reader->group_arena);
     if (!statistics_allow(reader->request->predicate, reader->schema, reader->methods->describe,
-                          reader, reader->group_arena))
+                          reader, reader->group_arena)) {
+        reader->batch_end = reader->end_row;
         return true;
-    reader->group_rows = group.row_count;
+    }
+    reader->group_rows = reader->groups.items[reader->group].row_count;
     FOR_EACH (column, reader->request->columns)
         reader->positions[*column] = 0;
-    return !reader->request->columns.count || reader->methods->start_group(reader, error) ||
-           name_group(reader, error);
+    if (reader->request->columns.count && !reader->methods->start_group(reader, error))
+        return name_group(reader, error);
+    reader->started_group = reader->group;
+    return true;
 }
 
 bool group_reader_next_batch(void *opaque, size_t *row_count, Error *error) {
@@ -79,12 +123,12 @@ bool group_reader_next_batch(void *opaque, size_t *row_count, Error *error) {
     arena_reset(reader->batch_arena);
     for (;;) {
         uint64_t first = reader->batch_end;
-        uint64_t end = min_size(first + BATCH_ROWS, reader->group_rows);
+        uint64_t end = min_size(first + BATCH_ROWS, reader->end_row);
         if (first < end && reader->methods->narrow && reader->request->columns.count)
             reader->methods->narrow(reader, &first, &end);
-        reader->batch_start = first;
-        reader->batch_end = end;
-        *row_count = end - first;
+        reader->batch_start = min_size(first, reader->end_row);
+        reader->batch_end = min_size(end, reader->end_row);
+        *row_count = reader->batch_end - reader->batch_start;
         if (*row_count || reader->next_group == reader->groups.count)
             return true;
         if (!start_next_group(reader, error))

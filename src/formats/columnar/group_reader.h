@@ -12,9 +12,12 @@ enum {
     MOST_BATCH_VALUES = 1 << 26
 };
 
+// The split that holds a group's offset reads it. A long group is shared among the splits that it
+// lies in, if its columns can skip rows at little cost.
 typedef struct RowGroup {
-    uint64_t offset; // the split that holds it reads the group
+    uint64_t offset;
     uint64_t row_count;
+    uint64_t cut_rows; // it can be cut at the multiples of this; nowhere if it is 0
 } RowGroup;
 
 // Each takes the format's reader, which starts with a GroupReader.
@@ -49,7 +52,9 @@ typedef struct GroupReader {
     const FileSplit *split;
     size_t group;
     size_t next_group;
+    size_t started_group; // that the columns are in, or SIZE_MAX
     uint64_t group_rows;
+    uint64_t end_row; // of the split's share of the group
     uint64_t batch_start;
     uint64_t batch_end;
     uint64_t *positions;    // for each column, the row that it would decode next
@@ -59,6 +64,8 @@ typedef struct GroupReader {
 void group_reader_init(GroupReader *reader, const GroupMethods *methods, const RowSchema *schema,
                        const ReadRequest *request, Arena *arena);
 bool group_reader_wants(const GroupReader *reader, size_t column);
+// Whether other splits have some of the current group.
+bool group_reader_shares_group(const GroupReader *reader);
 // These fill the slots of a FormatReader.
 bool group_reader_start_split(void *opaque, const FileSplit *split, Arena *arena, Error *error);
 bool group_reader_next_batch(void *opaque, size_t *row_count, Error *error);

@@ -95,7 +95,7 @@ static Packing packing_of_data(const OrcColumn *column) {
 void orc_column_seek(OrcColumn *column, size_t stride, Arena *arena) {
     OrcStream **streams = column->streams;
     IndexList positions = proto_all_integers(arena, column->index.items[stride], INDEX_POSITIONS);
-    if (streams[STREAM_PRESENT]->stored.data)
+    if (streams[STREAM_PRESENT]->stored.offset)
         seek_stream(streams[STREAM_PRESENT], PACKED_BITS, &positions);
     if (streams[STREAM_DATA])
         seek_stream(streams[STREAM_DATA], packing_of_data(column), &positions);
@@ -226,8 +226,11 @@ static void read_flat(const OrcColumn *column, Column *values) {
 
 static bool check_streams(const OrcColumn *column, Error *error) {
     for (size_t kind = 0; kind < STREAM_ROW_INDEX; kind++) {
-        if (column->streams[kind] && column->streams[kind]->wire.failed)
-            return error_set(error, "one of its streams is truncated or corrupt");
+        if (!column->streams[kind] || !column->streams[kind]->wire.failed)
+            continue;
+        *error = *column->file->chunks.read_failure;
+        return *error->message ? false
+                               : error_set(error, "one of its streams is truncated or corrupt");
     }
     return true;
 }

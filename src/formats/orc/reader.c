@@ -29,11 +29,13 @@ typedef struct OrcReader {
     LIST(OrcColumn *) parts;
     OrcColumn **by_id;
     bool has_filter;
+    Error read_failure;
 
     const char *writer_zone;
     BytesList column_statistics; // of the stripe; empty until they are needed
     size_t described_stripe;
-    bool *wanted_strides; // NULL without a usable index
+    bool has_index;       // for each of the columns in the stripe
+    bool *wanted_strides; // NULL without that and a filter
     size_t stride;        // that is being judged
 } OrcReader;
 
@@ -183,8 +185,10 @@ static bool match_columns(OrcReader *reader, Error *error) {
 static bool read_message(OrcReader *reader, uint64_t offset, uint64_t length, Arena *arena,
                          Bytes *message, Error *error) {
     OrcStream *stream = reader->footer_stream;
-    if (!file_window_read(&reader->base.window, offset, length, &stream->stored, error))
+    Bytes stored;
+    if (!file_window_read(&reader->base.window, offset, length, &stored, error))
         return false;
+    stream->stored = (FileRange){offset, length, stored.data};
     orc_stream_seek(stream, 0, 0);
     *message = arena_copy_bytes(arena, orc_stream_rest(stream));
     return (!stream->wire.failed && proto_is_whole(*message)) ||
@@ -222,7 +226,7 @@ static bool open_chunks(OrcReader *reader, Bytes postscript, Error *error) {
                          "its kind of compression is not supported, or its last bytes are corrupt");
     reader->file.chunks = (OrcChunks){
         number ? compressor_create(orc_compressions[number].compression, arena, error) : NULL,
-        block_bytes ? block_bytes : USUAL_BLOCK_BYTES};
+        block_bytes ? block_bytes : USUAL_BLOCK_BYTES, &reader->base.window, &reader->read_failure};
     reader->footer_stream = orc_stream_create(arena, &reader->file.chunks);
     return !number || reader->file.chunks.compressor;
 }
@@ -243,9 +247,11 @@ static bool take_footer(OrcReader *reader, Bytes postscript, Bytes footer, Error
     reader->stripes = proto_all_bytes(arena, footer, FOOTER_STRIPES);
     uint64_t row_count = 0;
     FOR_EACH (stripe, reader->stripes) {
-        LIST_PUSH(
-            arena, reader->base.groups,
-            {proto_integer(*stripe, STRIPE_OFFSET), proto_integer(*stripe, STRIPE_ROW_COUNT)});
+        bool can_seek =
+            reader->file.chunks.compressor && proto_integer(*stripe, STRIPE_INDEX_LENGTH);
+        LIST_PUSH(arena, reader->base.groups,
+                  {proto_integer(*stripe, STRIPE_OFFSET), proto_integer(*stripe, STRIPE_ROW_COUNT),
+                   can_seek ? reader->index_stride : 0});
         row_count += LIST_LAST(reader->base.groups).row_count;
     }
     if (proto_bytes(footer, FOOTER_ENCRYPTION).length)
@@ -317,13 +323,14 @@ static Statistics describe_stride(void *opaque, size_t index, Arena *arena) {
 static void choose_strides(OrcReader *reader) {
     GroupReader *base = &reader->base;
     reader->wanted_strides = NULL;
-    if (!reader->has_filter || !reader->index_stride || !reader->parts.count)
+    reader->has_index = reader->index_stride && reader->parts.count;
+    size_t count = reader->has_index
+                       ? (base->group_rows + reader->index_stride - 1) / reader->index_stride
+                       : 0;
+    FOR_EACH (column, reader->parts)
+        reader->has_index &= (*column)->index.count >= count;
+    if (!reader->has_index || !reader->has_filter)
         return;
-    size_t count = (base->group_rows + reader->index_stride - 1) / reader->index_stride;
-    FOR_EACH (column, reader->parts) {
-        if ((*column)->index.count < count)
-            return;
-    }
     reader->wanted_strides = ARENA_ARRAY(base->group_arena, bool, count);
     for (reader->stride = 0; reader->stride < count; reader->stride++) {
         reader->wanted_strides[reader->stride] = statistics_allow(
@@ -369,10 +376,11 @@ static bool take_zone(OrcReader *reader, Bytes name, Error *error) {
 static FileRangeList locate_streams(const OrcReader *reader, Bytes footer, uint64_t offset) {
     Arena *arena = reader->base.group_arena;
     FileRangeList ranges = {0};
+    bool wants_index = reader->has_filter || group_reader_shares_group(&reader->base);
     FOR_EACH (column, reader->parts) {
         for (size_t kind = 0; kind < STREAM_KIND_COUNT; kind++) {
             if ((*column)->streams[kind])
-                (*column)->streams[kind]->stored = (Bytes){0};
+                (*column)->streams[kind]->stored = (FileRange){0};
         }
     }
     BytesList streams = proto_all_bytes(arena, footer, STRIPE_FOOTER_STREAMS);
@@ -382,8 +390,10 @@ static FileRangeList locate_streams(const OrcReader *reader, Bytes footer, uint6
         uint64_t size = proto_integer(*stream, STREAM_SIZE);
         const OrcColumn *column = id < reader->types.count ? reader->by_id[id] : NULL;
         if (column && kind < STREAM_KIND_COUNT && column->streams[kind] &&
-            (kind != STREAM_ROW_INDEX || reader->has_filter))
-            LIST_PUSH(arena, ranges, {offset, size, &column->streams[kind]->stored});
+            (kind != STREAM_ROW_INDEX || wants_index)) {
+            column->streams[kind]->stored = (FileRange){offset, size, NULL};
+            LIST_PUSH(arena, ranges, &column->streams[kind]->stored);
+        }
         offset += size;
     }
     return ranges;
@@ -401,7 +411,7 @@ static bool start_stripe(void *opaque, Error *error) {
                       base->group_arena, &footer, error) ||
         !take_zone(reader, proto_bytes(footer, STRIPE_FOOTER_ZONE), error) ||
         !file_ranges_read(base->window.file, &base->file, locate_streams(reader, footer, offset),
-                          reader->memory, error))
+                          reader->file.chunks.compressor != NULL, reader->memory, error))
         return false;
     BytesList encodings = proto_all_bytes(base->group_arena, footer, STRIPE_FOOTER_ENCODINGS);
     FOR_EACH (part, reader->parts) {
@@ -428,7 +438,7 @@ static bool skip(void *opaque, size_t index, uint64_t from, uint64_t to, Error *
     if (!column)
         return true;
     Arena *arena = arena_create();
-    if (reader->wanted_strides && to - to % reader->index_stride > from) {
+    if (reader->has_index && to - to % reader->index_stride > from) {
         from = to - to % reader->index_stride;
         orc_column_seek(column, from / reader->index_stride, arena);
     }

@@ -16,12 +16,21 @@ OrcStream *orc_stream_create(Arena *arena, const OrcChunks *chunks) {
     return stream;
 }
 
+static bool take_stored(OrcStream *stream, size_t length, Bytes *bytes) {
+    const OrcChunks *chunks = stream->chunks;
+    if (!file_range_read(&stream->stored, chunks->window, stream->stored_used, length, bytes,
+                         chunks->read_failure))
+        return false;
+    stream->stored_used += bytes->length;
+    return bytes->length == length;
+}
+
 static bool add_chunk(OrcStream *stream) {
-    WireReader stored = {.bytes = stream->stored, .offset = stream->stored_used};
-    size_t head = wire_read_little_endian(&stored, CHUNK_HEAD_BYTES);
-    Bytes chunk = wire_read_bytes(&stored, head >> 1);
-    stream->stored_used = stored.offset;
-    if (stored.failed || stream->plain->length > BLOCK_MAX_BYTES)
+    Bytes chunk;
+    if (stream->plain->length > BLOCK_MAX_BYTES || !take_stored(stream, CHUNK_HEAD_BYTES, &chunk))
+        return false;
+    size_t head = wire_read_little_endian(&(WireReader){.bytes = chunk}, CHUNK_HEAD_BYTES);
+    if (!take_stored(stream, head >> 1, &chunk))
         return false;
     if (head & 1) {
         buffer_append(stream->plain, chunk);
@@ -61,8 +70,9 @@ void orc_stream_seek(OrcStream *stream, uint64_t chunk, uint64_t offset) {
     static const char nothing[RECORDS_PADDING];
     bool is_plain = !stream->chunks->compressor;
     stream->stored_used = is_plain ? stream->stored.length : min_size(chunk, stream->stored.length);
-    stream->wire = (WireReader){.bytes = is_plain && stream->stored.data ? stream->stored
-                                                                         : (Bytes){nothing, 0}};
+    stream->wire = (WireReader){.bytes = is_plain && stream->stored.data
+                                             ? (Bytes){stream->stored.data, stream->stored.length}
+                                             : (Bytes){nothing, 0}};
     stream->run_length = stream->run_used = stream->bit_count = stream->bits = 0;
     orc_stream_bytes(stream, offset);
 }

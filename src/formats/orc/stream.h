@@ -2,16 +2,19 @@
 // too short gives zeros and fails its reader, so a caller checks once, after its last read.
 #pragma once
 
+#include "formats/file_ranges.h"
 #include "formats/orc/orc.h"
 
 typedef struct OrcChunks {
     Compressor *compressor; // NULL if the file is not compressed
     size_t block_bytes;
+    FileWindow *window;  // for the chunks that are left in the file
+    Error *read_failure; // has a message once the file could not be read
 } OrcChunks;
 
 typedef struct OrcStream {
     const OrcChunks *chunks;
-    Bytes stored; // all of it, padded as Records.data is; NULL if the stripe lacks the stream
+    FileRange stored; // zeroed if the stripe lacks the stream
     size_t stored_used;
     Buffer *plain;
     WireReader wire; // over what has been decompressed, which is padded too

@@ -4,29 +4,51 @@
 #include "formats/columnar/group_reader.h"
 
 uint32_t *parquet_allocate_runs(Arena *arena, size_t count) {
-    return arena_allocate(arena, (count + 8) * sizeof(uint32_t));
+    return arena_allocate(arena, (count + 16) * sizeof(uint32_t));
 }
 
-uint32_t parquet_read_runs(WireReader *reader, size_t width, uint32_t *values, size_t count) {
-    reader->failed |= width > 32;
-    for (size_t done = 0, length; done < count; done += length) {
-        uint64_t head = (uint32_t)wire_read_varint(reader);
-        length = min_size(head & 1 ? head / 2 * 8 : head / 2, count - done);
-        if (reader->failed)
-            return 0;
-        if (head & 1) {
-            // Some writers leave out the end of the last group.
-            Bytes bytes = wire_read_bytes(reader, (length * width + 7) / 8);
-            if (!reader->failed)
-                unpack_low_bits_first(bytes.data, width, values + done, length);
-            continue;
-        }
-        uint32_t value = (uint32_t)wire_read_little_endian(reader, (width + 7) / 8);
-        for (size_t i = 0; i < length; i++)
-            values[done + i] = value;
+static void start_run(RunReader *runs) {
+    WireReader *wire = &runs->wire;
+    uint64_t head = (uint32_t)wire_read_varint(wire);
+    runs->used = 0;
+    runs->length = head & 1 ? head / 2 * 8 : head / 2;
+    runs->packed = (Bytes){0};
+    // Some writers leave out the end of the last group.
+    if (head & 1)
+        runs->packed =
+            wire_read_bytes(wire, min_size(head / 2 * runs->width, wire_remaining(wire)));
+    else
+        runs->value = (uint32_t)wire_read_little_endian(wire, (runs->width + 7) / 8);
+}
+
+static void take_from_run(RunReader *runs, uint32_t *values, size_t count) {
+    size_t passed = runs->used % 8; // of a group of eight, which starts at a whole byte
+    if (!runs->packed.data) {
+        for (size_t i = 0, value = runs->value; i < count; i++)
+            values[i] = (uint32_t)value;
+    } else if (((runs->used + count) * runs->width + 7) / 8 > runs->packed.length) {
+        runs->wire.failed = true;
+    } else {
+        unpack_low_bits_first(runs->packed.data + runs->used / 8 * runs->width, runs->width, values,
+                              passed + count);
+        if (passed)
+            memmove(values, values + passed, count * sizeof *values);
+    }
+    runs->used += count;
+}
+
+uint32_t parquet_read_runs(RunReader *runs, uint32_t *values, size_t count) {
+    runs->wire.failed |= runs->width > 32;
+    for (size_t done = 0; done < count && !runs->wire.failed;) {
+        size_t length = min_size(runs->length - runs->used, count - done);
+        if (length)
+            take_from_run(runs, values + done, length);
+        else
+            start_run(runs);
+        done += length;
     }
     uint32_t greatest = 0;
-    for (size_t i = 0; !reader->failed && i < count; i++)
+    for (size_t i = 0, total = runs->wire.failed ? 0 : count; i < total; i++)
         greatest = values[i] > greatest ? values[i] : greatest;
     return greatest;
 }
@@ -59,7 +81,9 @@ static const char *read_booleans(WireReader *reader, ParquetEncoding encoding, s
     uint32_t *bits = parquet_allocate_runs(arena, count);
     if (encoding == PARQUET_RUNS) {
         wire_read_bytes(reader, 4);
-        parquet_read_runs(reader, 1, bits, count);
+        RunReader runs = {*reader, .width = 1};
+        parquet_read_runs(&runs, bits, count);
+        *reader = runs.wire;
     } else {
         Bytes bytes = wire_read_bytes(reader, (count + 7) / 8);
         unpack_low_bits_first(bytes.data, 1, bits, reader->failed ? 0 : count);

@@ -5,12 +5,18 @@
 #include "formats/parquet/encodings.h"
 #include "serde/convert.h"
 
+enum {
+    USUAL_HEADER_BYTES = 1 << 10
+};
+
 typedef struct Page {
     ParquetPageKind kind;
-    const ThriftValue *head; // of its kind
+    const ThriftValue *header; // only its numbers last
+    const ThriftValue *head;   // of its kind
     size_t count;
-    size_t size; // when it is decompressed
-    Bytes stored;
+    size_t size;    // when it is decompressed
+    uint64_t start; // in the chunk
+    Bytes stored;   // has only its length until the page is loaded
 } Page;
 
 static bool refuse_page(Error *error) {
@@ -27,11 +33,37 @@ static void *make_room(const ParquetLeaf *leaf, Room *room, size_t size) {
     return room->memory;
 }
 
+// Bytes that are used as they are go to `room`, since the window is every leaf's.
+static bool load_page(const ParquetLeaf *leaf, Page *page, Room *room, Error *error) {
+    size_t length = page->stored.length;
+    bool is_compressed =
+        leaf->compressor &&
+        (page->kind != PAGE_OF_DATA_V2 || thrift_integer(page->head, HEAD_V2_IS_COMPRESSED, true));
+    if (is_compressed || leaf->pages.data) {
+        if (!file_range_read(&leaf->pages, leaf->window, page->start, length, &page->stored, error))
+            return false;
+    } else {
+        char *memory = make_room(leaf, room, length);
+        page->stored.data = memory;
+        if (length &&
+            !fs_read(leaf->window->file, leaf->pages.offset + page->start, memory, length, error))
+            return false;
+    }
+    return !thrift_field(page->header, PAGE_CHECKSUM) ||
+           (uint32_t)thrift_integer(page->header, PAGE_CHECKSUM, 0) ==
+               block_checksum(page->stored) ||
+           error_set(error, "the checksum of a page is wrong");
+}
+
 static bool decompress(const ParquetLeaf *leaf, Bytes stored, size_t size, Room *room,
                        WireReader *contents, Error *error) {
     *contents = (WireReader){.bytes = stored};
-    if (!leaf->compressor || !size)
+    if (!leaf->compressor)
         return true;
+    if (!size) {
+        contents->bytes = (Bytes){make_room(leaf, room, 0), 0};
+        return true;
+    }
     if (!block_may_hold(leaf->compressor, stored, size))
         return refuse_page(error);
     char *plain = make_room(leaf, room, size);
@@ -61,14 +93,35 @@ static const Column *read_values(const ParquetLeaf *leaf, WireReader *contents, 
     return contents->failed ? NULL : interpret(leaf, values, count, arena);
 }
 
-static bool read_dictionary(ParquetLeaf *leaf, const Page *page, Error *error) {
+static bool read_dictionary(ParquetLeaf *leaf, Page *page, Error *error) {
     WireReader contents;
     if (leaf->dictionary)
         return refuse_page(error);
-    if (!decompress(leaf, page->stored, page->size, &(Room){0}, &contents, error))
+    if (!load_page(leaf, page, &(Room){0}, error) ||
+        !decompress(leaf, page->stored, page->size, &(Room){0}, &contents, error))
         return false;
     leaf->dictionary = read_values(leaf, &contents, page->count, leaf->group_arena);
     return leaf->dictionary || refuse_page(error);
+}
+
+// A header does not say how long it is, and its statistics may have long strings.
+static bool read_header(ParquetLeaf *leaf, Page *page, Error *error) {
+    WireReader wire = {.failed = true};
+    for (uint64_t length = USUAL_HEADER_BYTES; wire.failed; length *= 16) {
+        wire = (WireReader){0};
+        arena_reset(leaf->page_arena);
+        if (!file_range_read(&leaf->pages, leaf->window, leaf->pages_used, length, &wire.bytes,
+                             error))
+            return false;
+        page->header = thrift_read_struct(&wire, THRIFT_COMPACT, leaf->page_arena);
+        if (wire.failed && wire.bytes.length < length)
+            return refuse_page(error);
+    }
+    page->start = leaf->pages_used + wire.offset;
+    page->stored = (Bytes){NULL, (size_t)thrift_integer(page->header, PAGE_STORED_SIZE, -1)};
+    leaf->pages_used = page->start + page->stored.length;
+    return page->stored.length <= min_size(leaf->pages.length - page->start, BLOCK_MAX_BYTES) ||
+           refuse_page(error);
 }
 
 // Finds the next page of data, and reads any dictionary on the way.
@@ -77,17 +130,12 @@ static bool find_page(ParquetLeaf *leaf, Page *page, Error *error) {
                                 [PAGE_OF_DICTIONARY] = PAGE_DICTIONARY,
                                 [PAGE_OF_DATA_V2] = PAGE_DATA_V2};
     for (;;) {
-        arena_reset(leaf->page_arena);
-        const ThriftValue *header =
-            thrift_read_struct(&leaf->pages, THRIFT_COMPACT, leaf->page_arena);
+        if (!read_header(leaf, page, error))
+            return false;
+        const ThriftValue *header = page->header;
         uint64_t kind = (uint64_t)thrift_integer(header, PAGE_KIND, -1);
-        page->stored =
-            wire_read_bytes(&leaf->pages, (size_t)thrift_integer(header, PAGE_STORED_SIZE, -1));
-        if (leaf->pages.failed || kind >= COUNT_OF(heads))
+        if (kind >= COUNT_OF(heads))
             return refuse_page(error);
-        if (thrift_field(header, PAGE_CHECKSUM) &&
-            (uint32_t)thrift_integer(header, PAGE_CHECKSUM, 0) != block_checksum(page->stored))
-            return error_set(error, "the checksum of a page is wrong");
         page->kind = (ParquetPageKind)kind;
         page->head = thrift_field(header, heads[kind]);
         page->count =
@@ -107,15 +155,15 @@ static bool find_page(ParquetLeaf *leaf, Page *page, Error *error) {
 // NULL if the levels are all `top`, and `may_omit`.
 static const uint32_t *read_levels(WireReader *contents, size_t size, uint32_t top, bool may_omit,
                                    size_t count, Arena *arena) {
-    WireReader runs = {.bytes = wire_read_bytes(contents, size)};
-    WireReader first = runs;
+    RunReader runs = {.wire.bytes = wire_read_bytes(contents, size), .width = bits_needed(top)};
+    WireReader first = runs.wire;
     uint64_t head = wire_read_varint(&first);
     if (!top ||
         (may_omit && !(head & 1) && head / 2 >= count && wire_read_big_endian(&first, 1) == top))
         return NULL;
     uint32_t *levels = parquet_allocate_runs(arena, count);
-    uint32_t greatest = parquet_read_runs(&runs, bits_needed(top), levels, count);
-    contents->failed |= runs.failed || greatest > top;
+    uint32_t greatest = parquet_read_runs(&runs, levels, count);
+    contents->failed |= runs.wire.failed || greatest > top;
     return levels;
 }
 
@@ -138,18 +186,15 @@ static size_t size_of_levels(const Page *page, WireReader *contents, uint32_t to
     return wire_read_little_endian(contents, top ? 4 : 0);
 }
 
-static bool start_values(ParquetLeaf *leaf, WireReader *contents, int64_t encoding, size_t count,
-                         LeafRun *page) {
+static bool start_values(ParquetLeaf *leaf, WireReader *contents, int64_t encoding, size_t count) {
     const ParquetMeaning *meaning = &leaf->meaning;
     Arena *arena = leaf->page_arena;
-    if (count && (encoding == PARQUET_PLAIN_DICTIONARY || encoding == PARQUET_RUN_DICTIONARY)) {
-        uint32_t *indexes = make_room(leaf, &leaf->indexes, count * sizeof *indexes);
-        uint32_t greatest =
-            parquet_read_runs(contents, wire_read_big_endian(contents, 1), indexes, count);
-        page->values = leaf->dictionary && greatest < leaf->dictionary->count
-                           ? column_of_entries(arena, leaf->dictionary, indexes, count)
-                           : NULL;
-        return page->values && !contents->failed;
+    leaf->has_indexes =
+        count && (encoding == PARQUET_PLAIN_DICTIONARY || encoding == PARQUET_RUN_DICTIONARY);
+    if (leaf->has_indexes) {
+        size_t width = wire_read_big_endian(contents, 1);
+        leaf->indexes = (RunReader){*contents, .width = width};
+        return leaf->dictionary && !contents->failed;
     }
     leaf->encoded = *contents;
     leaf->is_undone = encoding != PARQUET_PLAIN || meaning->physical == PARQUET_BOOLEAN;
@@ -163,11 +208,13 @@ static bool start_values(ParquetLeaf *leaf, WireReader *contents, int64_t encodi
 
 // NULL if the page is corrupt.
 static const Column *take_values(ParquetLeaf *leaf, size_t count, Arena *arena) {
-    const Column *entries = leaf->page.values;
-    leaf->values_used += count;
-    if (entries)
-        return column_of_entries(arena, entries, entries->indexes + leaf->values_used - count,
-                                 count);
+    if (leaf->has_indexes) {
+        uint32_t *indexes = parquet_allocate_runs(arena, count);
+        uint32_t greatest = parquet_read_runs(&leaf->indexes, indexes, count);
+        return greatest < leaf->dictionary->count && !leaf->indexes.wire.failed
+                   ? column_of_entries(arena, leaf->dictionary, indexes, count)
+                   : NULL;
+    }
     if (!leaf->is_undone)
         return read_values(leaf, &leaf->encoded, count, arena);
     return interpret(leaf, wire_read_bytes(&leaf->encoded, count * leaf->meaning.width).data, count,
@@ -175,7 +222,9 @@ static const Column *take_values(ParquetLeaf *leaf, size_t count, Arena *arena) 
 }
 
 // In the second version, the levels come before what is compressed.
-static bool decode_page(ParquetLeaf *leaf, const Page *page, Error *error) {
+static bool decode_page(ParquetLeaf *leaf, Page *page, Error *error) {
+    if (!load_page(leaf, page, &leaf->plain, error))
+        return false;
     bool is_second = page->kind == PAGE_OF_DATA_V2;
     WireReader contents = {.bytes = page->stored};
     LeafRun run = {.count = page->count};
@@ -195,10 +244,10 @@ static bool decode_page(ParquetLeaf *leaf, const Page *page, Error *error) {
         return false;
     if (!start_values(leaf, &contents,
                       thrift_integer(page->head, is_second ? HEAD_V2_ENCODING : HEAD_ENCODING, -1),
-                      count_values(leaf, run.definitions, run.count), &run))
+                      count_values(leaf, run.definitions, run.count)))
         return refuse_page(error);
     leaf->page = run;
-    leaf->entries_used = leaf->values_used = 0;
+    leaf->entries_used = 0;
     return true;
 }
 
@@ -279,6 +328,7 @@ bool parquet_leaf_skip(ParquetLeaf *leaf, uint64_t row_count, Error *error) {
             row_count -= page.count;
         else
             is_whole = decode_page(leaf, &page, error);
+        arena_reset(arena);
     }
     arena_destroy(arena);
     return is_whole;

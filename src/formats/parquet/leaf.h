@@ -4,6 +4,8 @@
 // are there, and a repetition level, which says at what depth of list it starts a new element.
 #pragma once
 
+#include "formats/file_ranges.h"
+#include "formats/parquet/encodings.h"
 #include "formats/parquet/values.h"
 
 // Some entries of a leaf. Only those with the greatest definition level have a value.
@@ -32,22 +34,24 @@ typedef struct ParquetLeaf {
     Buffer *unframed; // a page that was in Hadoop's framing
 
     // The chunk.
-    WireReader pages;
+    FileRange pages;
+    uint64_t pages_used; // in bytes
+    FileWindow *window;
     uint64_t entries_left;  // after the page
     Compressor *compressor; // NULL if it is not compressed
     Coder framing;
     Arena *group_arena;
     const Column *dictionary;
     Room plain;
-    Room indexes;
 
-    // The page has no `values` unless they are from the dictionary. Others stay in `encoded` until
-    // a batch takes them, which keeps the work in the cache.
+    // The page has no `values`. They stay in `indexes` or `encoded` until a batch takes them, which
+    // keeps the work in the cache.
     LeafRun page;
+    bool has_indexes; // into the dictionary
+    RunReader indexes;
     WireReader encoded;
     bool is_undone; // `encoded` is as parquet_read_values gives it, and not PLAIN
     size_t entries_used;
-    size_t values_used;
 
     LeafRun run; // the last that was read
 } ParquetLeaf;

@@ -116,10 +116,22 @@ static bool list_groups(ParquetReader *reader, size_t leaf_count) {
             return false;
         LIST_PUSH(reader->base.file_arena, reader->base.groups,
                   {chunk_start(chunk_details(group, 0)),
-                   (uint64_t)thrift_integer(group, GROUP_ROW_COUNT, -1)});
+                   (uint64_t)thrift_integer(group, GROUP_ROW_COUNT, -1), 0});
         row_count += LIST_LAST(reader->base.groups).row_count;
     }
     return row_count == (uint64_t)thrift_integer(reader->footer, FILE_ROW_COUNT, -1);
+}
+
+// A page of lists does not say how many rows it has, so it cannot be skipped unread.
+static void allow_cuts(ParquetReader *reader) {
+    FOR_EACH (column, reader->base.request->columns) {
+        FOR_EACH (leaf, reader->columns[*column].leaves) {
+            if ((*leaf)->top_repetition)
+                return;
+        }
+    }
+    FOR_EACH (group, reader->base.groups)
+        group->cut_rows = 1;
 }
 
 static bool read_footer(void *opaque, Error *error) {
@@ -149,8 +161,12 @@ static bool read_footer(void *opaque, Error *error) {
         parquet_read_schema(thrift_field(reader->footer, FILE_SCHEMA), &leaf_count, arena);
     if (!root || !list_groups(reader, leaf_count))
         return refuse_corrupt("the footer", offset, error);
-    return !reader->base.request->columns.count ||
-           (read_time_rules(reader, error) && match_columns(reader, root, error));
+    if (!reader->base.request->columns.count)
+        return true;
+    if (!read_time_rules(reader, error) || !match_columns(reader, root, error))
+        return false;
+    allow_cuts(reader);
+    return true;
 }
 
 // Statistics.
@@ -212,15 +228,16 @@ static bool start_chunk(ParquetReader *reader, ParquetLeaf *leaf, FileRangeList 
         reader->compressors[codec] =
             compressor_create(parquet_codecs[codec].compression, reader->arena, error);
     leaf->compressor = reader->compressors[codec];
-    leaf->pages = (WireReader){0};
+    leaf->pages = (FileRange){chunk_start(details),
+                              (uint64_t)thrift_integer(details, DETAILS_STORED_SIZE, 0), NULL};
+    leaf->pages_used = 0;
+    leaf->window = &reader->base.window;
     leaf->entries_left = (uint64_t)thrift_integer(details, DETAILS_VALUE_COUNT, 0) & INT64_MAX;
     leaf->group_arena = arena;
     leaf->dictionary = NULL;
-    leaf->plain = leaf->indexes = (Room){0};
+    leaf->plain = (Room){0};
     leaf->page.count = leaf->entries_used = 0;
-    LIST_PUSH(arena, *ranges,
-              {chunk_start(details), (uint64_t)thrift_integer(details, DETAILS_STORED_SIZE, 0),
-               &leaf->pages.bytes});
+    LIST_PUSH(arena, *ranges, &leaf->pages);
     return (!codec || leaf->compressor) &&
            coder_open(&leaf->framing, parquet_codecs[codec].framing, arena, error);
 }
@@ -234,8 +251,8 @@ static bool start_group(void *opaque, Error *error) {
                 return false;
         }
     }
-    return file_ranges_read(reader->base.window.file, &reader->base.file, ranges, reader->memory,
-                            error);
+    return file_ranges_read(reader->base.window.file, &reader->base.file, ranges, true,
+                            reader->memory, error);
 }
 
 static bool skip(void *opaque, size_t index, uint64_t from, uint64_t to, Error *error) {

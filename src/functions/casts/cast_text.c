@@ -2,6 +2,7 @@
 #include "functions/casts/cast.h"
 #include "functions/row.h"
 #include "serde/lazy_flat.h"
+#include "types/text_cells.h"
 #include "types/text_format.h"
 #include "types/text_parse.h"
 
@@ -14,9 +15,25 @@ void cast_append_text(Buffer *buffer, const Column *column, size_t row, const Zo
         text_append_value(buffer, column, row, zone);
 }
 
+static bool cast_plain_to_text(const Column *source, Buffer *buffer, Column *result) {
+    size_t ends[BATCH_ROWS];
+    buffer->length = 0;
+    if (result->count > BATCH_ROWS || result->type->length || source->type->kind == TYPE_BOOLEAN ||
+        !text_append_cells(buffer, source, (Selection){.count = result->count}, bytes_of(""), ends))
+        return false;
+    char *text = arena_allocate(result->arena, buffer->length + sizeof(StringView));
+    memcpy(text, buffer->data, buffer->length);
+    StringView *views = result->values;
+    for (size_t row = 0, start = 0, count = result->count; row < count; start = ends[row++])
+        views[row] = string_view_of_padded(text + start, ends[row] - start);
+    return true;
+}
+
 static bool cast_to_text(const Invocation *invocation, Column *result, Error *error UNUSED) {
     const Column *source = invocation->arguments[0];
     Buffer *buffer = invocation_buffer(invocation);
+    if (cast_plain_to_text(source, buffer, result))
+        return true;
     FOR_EACH_VALID_ROW (row, result) {
         buffer->length = 0;
         if (source->type->kind == TYPE_CHAR) // as BINARY, it has its padding

@@ -1,0 +1,74 @@
+#include "types/text_cells.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+enum {
+    // A tile of rows is small enough to stay in the cache until its cells are put in their order.
+    TILE_CELLS = 4096,
+    FEWEST_TILE_ROWS = 16,
+    MOST_TILE_ROWS = 256,
+    MOVE_BYTES = 32,
+};
+
+typedef struct Tile {
+    size_t row_count;
+    Buffer cells;
+    size_t *bounds; // 0, and then where each cell ends, one column after another
+} Tile;
+
+static bool fill_tile(const CellSource *source, Selection rows, size_t first, Tile *tile,
+                      Error *error) {
+    uint32_t indexes[MOST_TILE_ROWS];
+    for (size_t i = 0; i < tile->row_count; i++)
+        indexes[i] = (uint32_t)selection_row(rows, first + i);
+    tile->cells.length = tile->bounds[0] = 0;
+    for (size_t column = 0; column < source->column_count; column++) {
+        if (!source->write(source->owner, column, (Selection){indexes, tile->row_count},
+                           &tile->cells, tile->bounds + 1 + column * tile->row_count, error))
+            return false;
+    }
+    buffer_reserve(&tile->cells, MOVE_BYTES);
+    return true;
+}
+
+static void join_cells(CellSource source, Tile tile, Buffer *buffer, size_t *ends) {
+    size_t marks = tile.row_count * (source.column_count + source.terminator.length);
+    char *next = buffer_reserve(buffer, tile.cells.length + marks + MOVE_BYTES);
+    for (size_t row = 0; row < tile.row_count; row++) {
+        const size_t *bounds = tile.bounds + row;
+        for (size_t i = 0; i < source.column_count; i++, bounds += tile.row_count) {
+            size_t length = bounds[1] - bounds[0];
+            if (length <= MOVE_BYTES)
+                memcpy(next, tile.cells.data + bounds[0], MOVE_BYTES);
+            else
+                memcpy(next, tile.cells.data + bounds[0], length);
+            next[length] = source.separator;
+            next += length + 1;
+        }
+        next -= source.column_count > 0;
+        for (size_t i = 0; i < source.terminator.length; i++)
+            *next++ = source.terminator.data[i];
+        if (ends)
+            ends[row] = (size_t)(next - buffer->data);
+    }
+    buffer->length = (size_t)(next - buffer->data);
+}
+
+bool cells_append_rows(const CellSource *source, Selection rows, Buffer *buffer, size_t *ends,
+                       Error *error) {
+    size_t step = min_size(max_size(TILE_CELLS / (source->column_count + 1), FEWEST_TILE_ROWS),
+                           MOST_TILE_ROWS);
+    Tile tile = {.bounds = memory_allocate((step * source->column_count + 1) * sizeof(size_t))};
+    size_t first = 0;
+    for (; first < rows.count; first += step) {
+        tile.row_count = min_size(step, rows.count - first);
+        if (!fill_tile(source, rows, first, &tile, error))
+            break;
+        join_cells(*source, tile, buffer, ends ? ends + first : NULL);
+    }
+    buffer_free(&tile.cells);
+    free(tile.bounds);
+    return first >= rows.count;
+}
