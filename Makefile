@@ -72,7 +72,8 @@ docs: all
 
 bench: all $(BENCH_PYTHON)/installed
 	@scripts/install-packages servers
-	$(BENCH_PYTHON)/bin/python bench/run.py $(BUILD)/osmia $(CACHE)/tpch $(if $(PARTS),--parts $(PARTS))
+	$(BENCH_PYTHON)/bin/python bench/run.py $(BUILD)/osmia $(CACHE)/tpch $(if $(PARTS),--parts $(PARTS)) \
+		$(if $(TESTBENCH),--testbench $(TESTBENCH))
 
 # Apache Hive's own query tests, from a clone of it.
 qtest: all

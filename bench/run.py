@@ -9,6 +9,7 @@ from pathlib import Path
 import cassandra
 import dynamodb
 import hbase
+import testbench
 import text
 import tpch
 import user_code
@@ -44,11 +45,17 @@ def main() -> None:
     parser.add_argument("program", type=Path)
     parser.add_argument("data", type=Path, help="where the generated tables are kept")
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--parts", nargs="+", choices=[*PARTS, "testbench"], default=PARTS)
+    parser.add_argument("--testbench", type=Path, help="a checkout of hortonworks/hive-testbench")
+    parser.add_argument("--scale", default="1", help="the scale factor of the testbench's data")
     options = parser.parse_args()
+    if "testbench" in options.parts and not options.testbench:
+        parser.error("the testbench part needs --testbench")
     with tempfile.TemporaryDirectory() as warehouse:
         osmia = Osmia(options.program.resolve(), Path(warehouse))
-        for service, run in map(PARTS.__getitem__, options.parts):
+        if "testbench" in options.parts:
+            testbench.run(osmia, options.data.resolve(), options.testbench, options.scale)
+        for service, run in (PARTS[part] for part in options.parts if part in PARTS):
             with serving(service) if service else contextlib.nullcontext():
                 run(osmia, options.data.resolve(), options.runs)
 

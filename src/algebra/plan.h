@@ -93,6 +93,7 @@ struct Plan {
     // An aggregate or sort that only lessens the rows, a part at a time, for a whole one above it.
     bool is_partial;
     size_t height;
+    size_t likeness; // unless it is 0, the nodes with this number give the same rows
 };
 
 typedef struct Output {

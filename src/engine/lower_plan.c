@@ -219,6 +219,11 @@ static void lower_from(Lowering *lowering, const Plan *plan) {
 const char *lower_query(EngineRun *run) {
     Lowering lowering = {.run = run, .sql = buffer_create(run->arena)};
     lower_select(&lowering, run->query.root, columns_in_order(run->query.root->outputs));
-    lower_order(&lowering, plan_order(run->query.root));
+    // An order that nothing needs may have lost its keys.
+    SortKeyList order = plan_order(run->query.root);
+    bool has_keys = true;
+    FOR_EACH (key, order)
+        has_keys &= column_set_has(&run->query.root->outputs, key->column);
+    lower_order(&lowering, has_keys ? order : (SortKeyList){0});
     return buffer_text(lowering.sql);
 }

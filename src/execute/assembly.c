@@ -70,7 +70,8 @@ static Source *sequence_source(Executor *executor, const Plan *plan) {
 }
 
 static bool is_input(void *executor, const Plan *plan) {
-    return executor_node(executor, plan)->runs_here;
+    const Node *node = executor_node(executor, plan);
+    return node->runs_here || node_is_paused(node);
 }
 
 static EngineInput open_input(void *owner, const Plan *plan) {

@@ -81,15 +81,14 @@ static void assign_by_hash(Groups *groups, const Batch *keys, const uint64_t *ha
 }
 
 static inline bool rows_differ(const Column *column, size_t row, const Column *known,
-                               uint32_t number, size_t plain_width) {
+                               uint32_t number, size_t plain_width, bool has_nulls) {
+    if (has_nulls && (column_is_null(column, row) || column_is_null(known, number)))
+        return column_is_null(column, row) != column_is_null(known, number);
     if (plain_width == 4)
         return ((const uint32_t *)column->values)[row] != ((const uint32_t *)known->values)[number];
     if (plain_width == 8)
         return ((const uint64_t *)column->values)[row] != ((const uint64_t *)known->values)[number];
-    bool is_string =
-        plain_width == 16 || (column->type->layout == LAYOUT_STRING &&
-                              !column_is_null(column, row) && !column_is_null(known, number));
-    if (is_string)
+    if (plain_width == 16)
         return !string_view_equal((const StringView *)column->values + row,
                                   (const StringView *)known->values + number);
     return compare_rows(column, row, known, number) != 0;
@@ -99,10 +98,12 @@ static inline bool rows_differ(const Column *column, size_t row, const Column *k
 __attribute__((always_inline)) static inline size_t
 add_differing(const Column *column, const Column *known, size_t row_count, const uint32_t *numbers,
               size_t plain_width, bool *differs) {
+    bool has_nulls = column->validity || known->validity;
     size_t count = 0;
     for (size_t row = 0; row < row_count; row++) {
         if (numbers[row] == NO_GROUP ||
-            __builtin_expect(!rows_differ(column, row, known, numbers[row], plain_width), true))
+            __builtin_expect(!rows_differ(column, row, known, numbers[row], plain_width, has_nulls),
+                             true))
             continue;
         differs[row] = true;
         count++;
@@ -117,19 +118,18 @@ static bool find_differing(const Groups *groups, const Batch *keys, const uint32
     size_t count = 0;
     memset(differs, 0, row_count);
     for (size_t i = 0; i < groups->key_count; i++) {
-        const Column *column = keys->columns[i];
-        const Column *known = groups->keys[i];
-        bool has_nulls = column->validity || known->validity;
-        size_t width =
-            !has_nulls && column->type->layout == LAYOUT_INTEGER ? column->type->width_bytes : 0;
+        // Copies, which the compiler knows that no mark can change.
+        Column column = *keys->columns[i];
+        Column known = *groups->keys[i];
+        size_t width = column.type->layout == LAYOUT_INTEGER ? column.type->width_bytes : 0;
         if (width == 4)
-            count += add_differing(column, known, row_count, numbers, 4, differs);
+            count += add_differing(&column, &known, row_count, numbers, 4, differs);
         else if (width == 8)
-            count += add_differing(column, known, row_count, numbers, 8, differs);
-        else if (!has_nulls && column->type->layout == LAYOUT_STRING)
-            count += add_differing(column, known, row_count, numbers, 16, differs);
+            count += add_differing(&column, &known, row_count, numbers, 8, differs);
+        else if (column.type->layout == LAYOUT_STRING)
+            count += add_differing(&column, &known, row_count, numbers, 16, differs);
         else
-            count += add_differing(column, known, row_count, numbers, 0, differs);
+            count += add_differing(&column, &known, row_count, numbers, 0, differs);
     }
     return count > 0;
 }

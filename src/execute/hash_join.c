@@ -1,6 +1,13 @@
 #include "execute/hash_join.h"
 
 #include "execute/expansion.h"
+#include "execute/key_span.h"
+
+// An array of groups may have this many places, or this many for each row.
+enum {
+    SMALL_KEY_SPAN = 1 << 18,
+    MOST_PLACES_PER_ROW = 8
+};
 
 static bool reads_only(Arena *arena, const Expression *value, const Plan *side) {
     ColumnSet columns = expression_columns(arena, value);
@@ -32,8 +39,12 @@ static bool only_filters(const HashJoin *join) {
     return join->plan->join == JOIN_SEMI || join->plan->join == JOIN_ANTI;
 }
 
-static bool number_rows(HashJoin *join, BatchList batches, Arena *scratch, uint32_t *numbers,
-                        Error *error) {
+static bool number_rows(HashJoin *join, Arena *arena, BatchList batches, Arena *scratch,
+                        uint32_t *numbers, Error *error) {
+    FieldList fields = {0};
+    FOR_EACH (key, join->keys.sides[join->held_side])
+        LIST_PUSH(arena, fields, {.type = (*key)->type});
+    join->groups = groups_create(arena, fields, join->row_count);
     const ColumnSet *slots = &join->plan->inputs.items[join->held_side]->outputs;
     EvaluatorList evaluators = evaluators_create(scratch, join->keys.sides[join->held_side], slots);
     Arena *batch_arena = arena_create_child(scratch);
@@ -85,20 +96,48 @@ static void hold_columns(HashJoin *join, Arena *arena, const Query *query, Batch
     }
 }
 
+// Does the work of number_rows without hashing, if the key allows.
+static bool number_by_array(HashJoin *join, Arena *arena, BatchList batches, uint32_t *numbers) {
+    ExpressionList keys = join->keys.sides[join->held_side];
+    if (keys.count != 1 || keys.items[0]->kind != EXPRESSION_COLUMN)
+        return false;
+    size_t place = column_set_place(&join->plan->inputs.items[join->held_side]->outputs,
+                                    keys.items[0]->column);
+    KeySpan span = KEY_SPAN_EMPTY;
+    FOR_EACH (batch, batches)
+        key_span_add(&span, batch->columns[place], batch->row_count);
+    size_t most_size = max_size(SMALL_KEY_SPAN, MOST_PLACES_PER_ROW * join->row_count);
+    uint64_t size = key_span_size(span, (uint32_t)min_size(most_size, INT32_MAX));
+    if (!size)
+        return false;
+    uint32_t *groups = arena_allocate(arena, (size + 1) * sizeof *groups);
+    memset(groups, 0xFF, (size + 1) * sizeof *groups);
+    FOR_EACH (batch, batches) {
+        key_offsets(batch->columns[place], batch->row_count, span.least, size, numbers);
+        for (const uint32_t *end = numbers + batch->row_count; numbers < end; numbers++) {
+            if (groups[*numbers] == NO_GROUP)
+                groups[*numbers] = (uint32_t)join->groups.count++;
+            *numbers = groups[*numbers];
+        }
+    }
+    groups[size] = NO_GROUP;
+    join->group_of_key = groups;
+    join->least_key = span.least;
+    join->key_span = size;
+    return true;
+}
+
 HashJoin *hash_join_build(Arena *arena, const Query *query, const Plan *plan, size_t held_side,
                           BatchList batches, Error *error) {
     HashJoin *join = ARENA_MAKE(arena, HashJoin, .plan = plan, .held_side = held_side,
                                 .keys = join_keys(arena, plan));
-    FieldList fields = {0};
-    FOR_EACH (key, join->keys.sides[held_side])
-        LIST_PUSH(arena, fields, {.type = (*key)->type});
     FOR_EACH (batch, batches)
         join->row_count += batch->row_count;
-    join->groups = groups_create(arena, fields, join->row_count);
 
     Arena *scratch = arena_create();
     uint32_t *numbers = arena_allocate(scratch, join->row_count * sizeof *numbers);
-    bool succeeded = number_rows(join, batches, scratch, numbers, error);
+    bool succeeded = number_by_array(join, arena, batches, numbers) ||
+                     number_rows(join, arena, batches, scratch, numbers, error);
     if (succeeded && !only_filters(join)) {
         if (join->groups.count < join->row_count)
             place_by_group(join, arena, numbers);
@@ -120,7 +159,14 @@ static uint32_t *find_groups(const JoinStep *step, Rows *rows, Error *error) {
     if (!evaluate_all(step->keys, rows, &keys, error))
         return NULL;
     uint32_t *numbers = arena_allocate(rows->arena, rows->count * sizeof *numbers);
-    groups_find(&step->join->groups, &keys, numbers);
+    const HashJoin *join = step->join;
+    if (join->group_of_key) {
+        key_offsets(keys.columns[0], rows->count, join->least_key, join->key_span, numbers);
+        for (size_t row = 0, row_count = rows->count; row < row_count; row++)
+            numbers[row] = join->group_of_key[numbers[row]];
+        return numbers;
+    }
+    groups_find(&join->groups, &keys, numbers);
     // NULL is a group's key like any other, but it equals nothing.
     for (size_t i = 0; i < keys.column_count; i++) {
         for (size_t row = 0; keys.columns[i]->validity && row < rows->count; row++) {

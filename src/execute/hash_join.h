@@ -18,6 +18,10 @@ typedef struct HashJoin {
     size_t held_side;
     JoinKeys keys;
     Groups groups;
+    // For one key of integers close together: each one's group, from `least_key` on.
+    uint32_t *group_of_key;
+    int64_t least_key;
+    uint64_t key_span;
     // A group's rows are together, from starts[group] on. NULL if each group has one row.
     uint32_t *starts;
     size_t row_count;  // for an outer join, a row of NULLs follows these

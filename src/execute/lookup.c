@@ -42,3 +42,13 @@ bool look_up_keys(Executor *executor, const Node *target, const Expression *key,
     return list_values(executor, source, value, &values) &&
            plan_lookup(plan, key, values, executor->error);
 }
+
+void bound_keys(const Executor *executor, const Node *target, const Expression *key,
+                const KeyFilter *filter) {
+    const Plan *plan = scan_below(executor->arena, target->plan, key);
+    if (plan && !plan->scan->table->handler && filter->span &&
+        properties_flag(executor->context->settings, "hive.optimize.ppd.storage", true))
+        plan_bounds(plan, key,
+                    (Range){{BOUND_INCLUSIVE, {filter->least}},
+                            {BOUND_INCLUSIVE, {(Int128)filter->least + filter->span - 1}}});
+}

@@ -40,11 +40,15 @@ uint64_t estimate_rows(const Executor *executor, const Plan *plan) {
 }
 
 bool gather_node(Executor *executor, Node *node, size_t most_rows) {
+    size_t engine_count = executor->engine_count;
     Stream *stream = assemble_stream(executor, node->plan, columns_in_order(node->plan->outputs));
     GatherLimits limits = {most_rows, min_size(executor->spare_bytes / 2, (size_t)128 << 20)};
     if (!gather(executor->arena, stream, limits, &node->gathering, executor->error))
         return false;
     executor->spare_bytes -= min_size(executor->spare_bytes, node->gathering.size_bytes);
+    node->runs_here |= node->gathering.is_complete;
+    if (node->gathering.is_complete && !engine_count && executor->engine_count == 1)
+        executor->engine_count = 0;
     return true;
 }
 
@@ -77,11 +81,16 @@ static bool add_subquery_nodes(void *executor, Subquery *subquery) {
     return executor_node(executor, subquery->plan) || add_nodes(executor, subquery->plan);
 }
 
-// Starts to open the engine if it will be needed, so that the scans and the opening overlap.
-static bool add_nodes(Executor *executor, const Plan *plan) {
+Node *executor_add_node(Executor *executor, const Plan *plan) {
     Node *node = ARENA_MAKE(executor->arena, Node, .plan = plan,
                             .is_streaming = is_streaming(executor->arena, plan));
     map_put(executor->arena, &executor->nodes, key_of(&plan), node);
+    return node;
+}
+
+// Starts to open the engine if it will be needed, so that the scans and the opening overlap.
+static bool add_nodes(Executor *executor, const Plan *plan) {
+    const Node *node = executor_add_node(executor, plan);
     if (plan->kind == PLAN_JOIN ? !join_may_run_here(executor, plan) : always_needs_engine(node))
         engine_warm(executor->engine, executor->context);
     FOR_EACH (input, plan->inputs)
@@ -102,11 +111,21 @@ static bool place_subquery(void *executor, Subquery *subquery) {
     return place(executor, subquery->plan, false);
 }
 
-static bool place(Executor *executor, const Plan *plan, bool is_under_join) {
-    Node *node = executor_node(executor, plan);
-    if (node->is_placed)
-        return true;
-    node->is_placed = true;
+static bool gives_at_most_one_row(const Plan *plan) {
+    while (plan->kind == PLAN_PROJECT || plan->kind == PLAN_FILTER)
+        plan = plan_input(plan);
+    return plan->kind == PLAN_AGGREGATE && !plan->keys.count;
+}
+
+// A comparison with the one row of a subquery is as good as a filter, and is placed as early.
+static bool only_filters_input(const Executor *executor, const Plan *join) {
+    return join->join == JOIN_INNER && join->expressions.count &&
+           executor_node(executor, plan_input(join))->runs_here &&
+           gives_at_most_one_row(join->inputs.items[1]);
+}
+
+static bool place_by_inputs(Executor *executor, Node *node, bool is_under_join) {
+    const Plan *plan = node->plan;
     bool continues_join =
         plan->kind == PLAN_JOIN ||
         (is_under_join && (plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT));
@@ -118,7 +137,8 @@ static bool place(Executor *executor, const Plan *plan, bool is_under_join) {
     }
     if (!plan_visit_subqueries(plan, place_subquery, executor))
         return false;
-    if (plan->kind == PLAN_JOIN && !is_under_join && executor->may_gather)
+    if (plan->kind == PLAN_JOIN && executor->may_gather &&
+        (!is_under_join || only_filters_input(executor, plan)))
         return place_joins(executor, plan);
     // If such a node reads the engine's rows, and the engine reads its own, there are two engines.
     node->runs_here = cannot_run_in_engine(executor, node);
@@ -128,10 +148,36 @@ static bool place(Executor *executor, const Plan *plan, bool is_under_join) {
     if (node->runs_here || !executor->may_gather)
         return true;
     Node *input = executor_node(executor, plan_input(plan));
-    if (!gather_node(executor, input, plan->kind == PLAN_SORT ? MOST_SORTED_ROWS : SIZE_MAX))
+    if (!input->gathering.stream &&
+        !gather_node(executor, input, plan->kind == PLAN_SORT ? MOST_SORTED_ROWS : SIZE_MAX))
         return false;
-    node->runs_here = input->gathering.is_complete;
+    node->runs_here =
+        input->gathering.is_complete &&
+        (plan->kind != PLAN_SORT || input->gathering.row_count <= MOST_SORTED_ROWS + BATCH_ROWS);
     return true;
+}
+
+// Nodes that are alike share the rows of the first, if those fit in memory.
+static bool place(Executor *executor, const Plan *plan, bool is_under_join) {
+    Node *node = executor_node(executor, plan);
+    if (node->is_placed)
+        return true;
+    node->is_placed = true;
+    if (!plan->likeness || !executor->may_gather)
+        return place_by_inputs(executor, node, is_under_join);
+    Bytes likeness = {(const char *)&plan->likeness, sizeof plan->likeness};
+    const Node *first = map_get(&executor->shared, likeness);
+    if (first && first->gathering.is_complete) {
+        node->gathering = first->gathering;
+        node->runs_here = true;
+        return true;
+    }
+    if (!place_by_inputs(executor, node, is_under_join))
+        return false;
+    if (first || (!node->runs_here && executor->engine_count))
+        return true;
+    map_put(executor->arena, &executor->shared, likeness, node);
+    return gather_node(executor, node, SIZE_MAX);
 }
 
 bool place_plan(Executor *executor, const Plan *root) {

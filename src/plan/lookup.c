@@ -42,3 +42,12 @@ bool plan_lookup(const Plan *plan, const Expression *key, RangeList values, Erro
                   arena_format(scan->arena, "looked up by %zu keys of a join", values.count));
     return true;
 }
+
+void plan_bounds(const Plan *plan, const Expression *key, Range range) {
+    Scan *scan = plan->scan;
+    RangeList ranges = {0};
+    LIST_PUSH(scan->arena, ranges, range);
+    const Predicate *wanted = predicate_of_values(scan->arena, plan, key, ranges);
+    if (wanted->kind == PREDICATE_DOMAIN && wanted->column < scan->table->storage.columns.count)
+        scan->predicate = both(scan->arena, scan->predicate, wanted);
+}

@@ -7,3 +7,5 @@
 // values. It does nothing if the handler cannot look rows up by that.
 MUST_CHECK bool plan_lookup(const Plan *plan, const Expression *key, RangeList values,
                             Error *error);
+// Tells the readers of a scan of files, whose splits stay, that `key` is wanted only in the range.
+void plan_bounds(const Plan *plan, const Expression *key, Range range);

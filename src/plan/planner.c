@@ -1,7 +1,14 @@
 #include "plan/planner.h"
 
 #include "algebra/serialize.h"
+#include "expression/bind.h"
 #include "plan/passes.h"
+
+const Expression *planner_call(Planner *planner, const char *name, const Expression *first,
+                               const Expression *second) {
+    return expression_call_named(planner->context, planner->arena, name,
+                                 expression_pair(planner->arena, first, second), planner->error);
+}
 
 static bool plan_subqueries(Planner *planner, const Plan *plan);
 
@@ -11,6 +18,7 @@ static bool plan_tree(Planner *planner, Plan **root, IndexList result, bool want
     FOR_EACH (key, order)
         column_set_add(planner->arena, &wanted, key->column);
     *root = prune(planner, push_filters(planner, *root), wanted, wants_order);
+    mark_alike(planner, *root);
     return add_partial_steps(planner, *root) && plan_scans(planner, *root) &&
            plan_subqueries(planner, *root);
 }
@@ -42,7 +50,7 @@ static bool read_back(const Context *context, Query *query, Error *error) {
 }
 
 bool plan_query(const Context *context, const TableSource *tables, Query *query, Error *error) {
-    Planner planner = {context, tables, query, query->arena, error};
+    Planner planner = {context, tables, query, query->arena, .error = error};
     count_subquery_uses(query->root);
     if (!plan_tree(&planner, &query->root, query_output_columns(query), true))
         return false;

@@ -1,5 +1,7 @@
 #include "plan/passes.h"
 
+#include "expression/bind.h"
+
 // Putting a column's definition in its place repeats that work, and can do so at every level.
 enum {
     MOST_ADDED_PARTS = 64,
@@ -59,7 +61,8 @@ static Plan *push_through_project(Planner *planner, Plan *project, ExpressionLis
                            project->expressions.items[i]);
     Parting parting = {0};
     FOR_EACH (condition, conditions) {
-        const Expression *below = expression_replace(arena, *condition, &definitions);
+        const Expression *below =
+            expression_fold(arena, expression_replace(arena, *condition, &definitions));
         bool is_small = below->size <= (*condition)->size + MOST_ADDED_PARTS &&
                         below->height <= TALLEST_MOVED_CONDITION;
         if (is_small && is_movable(arena, below, &plan_input(project)->outputs))

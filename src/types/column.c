@@ -107,9 +107,11 @@ void column_scatter_shared(Column *column, Selection rows, const Column *source)
         SCATTER(uint64_t);
     else if (width == 16)
         SCATTER(StringView);
-    for (size_t i = 0; i < rows.count && (width < 4 || source->validity); i++) {
-        if (width < 4 || column_is_null(source, i))
-            column_set_from(column, selection_row(rows, i), source, i);
+    for (size_t i = 0; width < 4 && i < rows.count; i++)
+        column_set_from(column, selection_row(rows, i), source, i);
+    for (size_t i = 0; width >= 4 && source->validity && i < rows.count; i++) {
+        if (column_is_null(source, i))
+            column_set_null(column, rows.indexes[i]);
     }
 }
 
@@ -141,10 +143,20 @@ static void gather_values(void *restrict target, const Column *source, Selection
         GATHER(StringView);
 }
 
+// A word of bits at a time, with no branch on the data.
 static void gather_nulls(Column *column, size_t first, const Column *source, Selection rows) {
-    for (size_t i = 0; source->validity && i < rows.count; i++) {
-        if (column_is_null(source, selection_row(rows, i)))
-            column_set_null(column, first + i);
+    const uint64_t *validity = source->validity;
+    for (size_t done = 0; validity && done < rows.count;) {
+        size_t shift = (first + done) % 64;
+        size_t count = min_size(64 - shift, rows.count - done);
+        uint64_t nulls = 0;
+        for (size_t i = count; i--;) {
+            size_t row = selection_row(rows, done + i);
+            nulls = nulls << 1 | (~validity[row / 64] >> row % 64 & 1);
+        }
+        if (nulls)
+            column_validity(column)[(first + done) / 64] &= ~(nulls << shift);
+        done += count;
     }
 }
 

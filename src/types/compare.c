@@ -43,6 +43,8 @@ int compare_rows(const Column *left, size_t left_row, const Column *right, size_
     }
 }
 
+#define NULL_HASH UINT64_C(0x6E756C6C6E756C6C)
+
 static inline uint64_t mix(uint64_t hash, uint64_t value) {
     UInt128 product =
         (UInt128)(hash ^ value ^ UINT64_C(0x2D358DCCAA6C78A5)) * UINT64_C(0x9E3779B97F4A7C15);
@@ -64,7 +66,7 @@ static uint64_t mix_real(uint64_t hash, double value) {
 
 static uint64_t mix_row(uint64_t hash, const Column *column, size_t row) {
     if (column_is_null(column, row))
-        return mix(hash, UINT64_C(0x6E756C6C6E756C6C));
+        return mix(hash, NULL_HASH);
     switch (column->type->layout) {
     case LAYOUT_INTEGER: {
         Int128 value = column_integer(column, row);
@@ -92,20 +94,26 @@ uint64_t hash_row(const Column *column, size_t row) {
     return mix_row(0, column, row);
 }
 
-void hash_column(const Column *column, size_t row_count, uint64_t *hashes) {
-    const Type *type = column->type;
-    bool is_plain_integer = !column->validity && type->layout == LAYOUT_INTEGER;
-    if (is_plain_integer && type->width_bytes == 4) {
+void hash_column(const Column *source, size_t row_count, uint64_t *hashes) {
+    // A copy, which the compiler knows that no hash can change.
+    Column column = *source;
+    size_t width = column.type->layout == LAYOUT_INTEGER ? column.type->width_bytes : 0;
+    if (width == 4) {
+        const int32_t *values = column.values;
         for (size_t row = 0; row < row_count; row++)
-            hashes[row] = mix(hashes[row], (uint64_t)((const int32_t *)column->values)[row]);
-    } else if (is_plain_integer && type->width_bytes == 8) {
+            hashes[row] =
+                mix(hashes[row], column_is_null(&column, row) ? NULL_HASH : (uint64_t)values[row]);
+    } else if (width == 8) {
+        const uint64_t *values = column.values;
         for (size_t row = 0; row < row_count; row++)
-            hashes[row] = mix(hashes[row], ((const uint64_t *)column->values)[row]);
-    } else if (!column->validity && type->layout == LAYOUT_STRING) {
+            hashes[row] = mix(hashes[row], column_is_null(&column, row) ? NULL_HASH : values[row]);
+    } else if (column.type->layout == LAYOUT_STRING) {
+        const StringView *values = column.values;
         for (size_t row = 0; row < row_count; row++)
-            hashes[row] = mix_string(hashes[row], (const StringView *)column->values + row);
+            hashes[row] = column_is_null(&column, row) ? mix(hashes[row], NULL_HASH)
+                                                       : mix_string(hashes[row], values + row);
     } else {
         for (size_t row = 0; row < row_count; row++)
-            hashes[row] = mix_row(hashes[row], column, row);
+            hashes[row] = mix_row(hashes[row], source, row);
     }
 }
