@@ -26,6 +26,26 @@ const char *archive_text(Archive *archive, const char *text) {
     return text;
 }
 
+void archive_texts(Archive *archive, TextList *texts) {
+    ARCHIVE_LIST(archive, *texts);
+    FOR_EACH (text, *texts)
+        ARCHIVE_TEXT(archive, *text);
+}
+
+void archive_bytes_list(Archive *archive, BytesList *list) {
+    ARCHIVE_LIST(archive, *list);
+    FOR_EACH (bytes, *list)
+        ARCHIVE_BYTES(archive, *bytes);
+}
+
+void archive_properties(Archive *archive, Properties *properties) {
+    ARCHIVE_LIST(archive, *properties);
+    FOR_EACH (property, *properties) {
+        ARCHIVE_TEXT(archive, property->key);
+        ARCHIVE_BYTES(archive, property->value);
+    }
+}
+
 const void *archive_entry(Archive *archive, EntryKind kind, const void *entry) {
     if (archive->is_reading)
         return record_read_entry(&archive->reader, kind);
@@ -44,7 +64,7 @@ const Type *archive_type(Archive *archive, const Type *given) {
     ARCHIVE_NUMBER(archive, type->length);
     ARCHIVE_LIST(archive, type->children);
     FOR_EACH (child, type->children) {
-        ARCHIVE(archive, child->name, archive_text(archive, child->name));
+        ARCHIVE_TEXT(archive, child->name);
         ARCHIVE(archive, child->type, archive_type(archive, child->type));
     }
     return type->kind == TYPE_DECIMAL && !given

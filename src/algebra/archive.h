@@ -17,6 +17,9 @@ size_t archive_count(Archive *archive, size_t count);
 Bytes archive_bytes(Archive *archive, Bytes bytes);
 // The text may be NULL.
 const char *archive_text(Archive *archive, const char *text);
+void archive_texts(Archive *archive, TextList *texts);
+void archive_bytes_list(Archive *archive, BytesList *list);
+void archive_properties(Archive *archive, Properties *properties);
 const void *archive_entry(Archive *archive, EntryKind kind, const void *entry);
 const Type *archive_type(Archive *archive, const Type *given);
 const Column *archive_column(Archive *archive, const Type *type, const Column *given);
@@ -30,6 +33,9 @@ const Column *archive_column(Archive *archive, const Type *type, const Column *g
     } while (0)
 
 #define ARCHIVE_NUMBER(archive, place) ARCHIVE(archive, place, archive_number(archive, place))
+
+#define ARCHIVE_TEXT(archive, place) ARCHIVE(archive, place, archive_text(archive, place))
+#define ARCHIVE_BYTES(archive, place) ARCHIVE(archive, place, archive_bytes(archive, place))
 
 // Moves a list's length and makes room for its items, which the caller then moves.
 #define ARCHIVE_LIST(archive, list)                                                    \

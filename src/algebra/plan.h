@@ -4,6 +4,7 @@
 #include "expression/expression.h"
 #include "parse/syntax.h"
 #include "storage/handler.h"
+#include "types/compare.h"
 
 typedef enum PlanKind {
     PLAN_VALUES,
@@ -22,7 +23,8 @@ typedef enum PlanKind {
     PLAN_UNION,    // of all the rows
     PLAN_INTERSECT,
     PLAN_EXCEPT,
-    PLAN_SCRIPT, // sends its keys to a program, and gives what that prints
+    PLAN_SCRIPT,  // sends its keys to a program, and gives what that prints
+    PLAN_RECEIVE, // the rows that another stage made. It is given a scan just before it runs.
     PLAN_KIND_COUNT,
 } PlanKind;
 
@@ -33,6 +35,15 @@ typedef struct SortKey {
 } SortKey;
 
 typedef LIST(SortKey) SortKeyList;
+
+static inline int compare_by_key(SortKey key, const Column *left, size_t left_row,
+                                 const Column *right, size_t right_row) {
+    int nulls = column_is_null(left, left_row) - column_is_null(right, right_row);
+    if (nulls)
+        return key.nulls_first ? -nulls : nulls;
+    int order = compare_rows(left, left_row, right, right_row);
+    return key.is_descending ? -order : order;
+}
 
 // A call of an aggregate or window function, whose arguments are columns and constants.
 typedef struct GroupCall {
@@ -85,6 +96,7 @@ struct Plan {
     const Handler *handler;
     const SampleSyntax *sample; // by size, until the scan is planned
     size_t partition_count;     // the table's, before pruning
+    size_t stage;               // the one that is received from
     JoinKind join;
     size_t limit; // also of a partial sort
     size_t offset;

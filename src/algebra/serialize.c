@@ -1,6 +1,5 @@
 #include "algebra/serialize.h"
 
-#include "algebra/archive.h"
 #include "expression/bind.h"
 #include "functions/builtins.h"
 
@@ -19,7 +18,7 @@ static Subquery *archive_subquery(QueryArchive *self, Subquery *given) {
         given ? given : ARENA_MAKE(archive->reader.arena, Subquery, .is_planned = true);
     ARCHIVE_NUMBERS(archive, subquery->columns);
     ARCHIVE_NUMBERS(archive, subquery->outer_columns);
-    ARCHIVE(archive, subquery->comparison, archive_text(archive, subquery->comparison));
+    ARCHIVE_TEXT(archive, subquery->comparison);
     ARCHIVE(archive, subquery->plan, archive_plan(self, subquery->plan));
     return subquery;
 }
@@ -66,12 +65,12 @@ static const Expression *archive_expression(QueryArchive *self, const Expression
 static void archive_fields(Archive *archive, FieldList *fields) {
     ARCHIVE_LIST(archive, *fields);
     FOR_EACH (field, *fields) {
-        ARCHIVE(archive, field->name, archive_text(archive, field->name));
+        ARCHIVE_TEXT(archive, field->name);
         ARCHIVE(archive, field->type, archive_type(archive, field->type));
     }
 }
 
-static void archive_order(Archive *archive, SortKeyList *order) {
+void archive_order(Archive *archive, SortKeyList *order) {
     ARCHIVE_LIST(archive, *order);
     FOR_EACH (key, *order) {
         ARCHIVE_NUMBER(archive, key->column);
@@ -126,14 +125,12 @@ static void archive_scan(QueryArchive *self, Plan *plan) {
             *partition = *moved;
     }
     ARCHIVE_NUMBERS(archive, scan->columns);
-    ARCHIVE_LIST(archive, scan->splits);
-    FOR_EACH (split, scan->splits)
-        ARCHIVE(archive, *split, archive_bytes(archive, *split));
-    ARCHIVE(archive, scan->shared, archive_bytes(archive, scan->shared));
+    archive_bytes_list(archive, &scan->splits);
+    ARCHIVE_NUMBER(archive, scan->stored_bytes);
+    ARCHIVE_BYTES(archive, scan->shared);
     ARCHIVE_NUMBER(archive, scan->estimated_rows);
-    ARCHIVE_LIST(archive, scan->explanation);
-    FOR_EACH (line, scan->explanation)
-        ARCHIVE(archive, *line, archive_text(archive, *line));
+    ARCHIVE_NUMBER(archive, scan->is_paced);
+    archive_texts(archive, &scan->explanation);
     if (!archive->is_reading || self->failed || archive->reader.wire.failed)
         return;
     plan->handler = handler_find(self->context, scan->table, self->error);
@@ -141,19 +138,15 @@ static void archive_scan(QueryArchive *self, Plan *plan) {
 }
 
 static void archive_pipe(Archive *archive, Pipe *pipe) {
-    ARCHIVE(archive, pipe->serde, archive_text(archive, pipe->serde));
+    ARCHIVE_TEXT(archive, pipe->serde);
     archive_fields(archive, &pipe->columns);
-    ARCHIVE_LIST(archive, pipe->options);
-    FOR_EACH (option, pipe->options) {
-        ARCHIVE(archive, option->key, archive_text(archive, option->key));
-        ARCHIVE(archive, option->value, archive_bytes(archive, option->value));
-    }
+    archive_properties(archive, &pipe->options);
 }
 
 static void archive_script(Archive *archive, Plan *plan) {
     if (archive->is_reading)
         plan->script = ARENA_NEW(archive->reader.arena, Script);
-    ARCHIVE(archive, plan->script->command, archive_text(archive, plan->script->command));
+    ARCHIVE_TEXT(archive, plan->script->command);
     archive_pipe(archive, &plan->script->input);
     archive_pipe(archive, &plan->script->output);
 }
@@ -161,6 +154,7 @@ static void archive_script(Archive *archive, Plan *plan) {
 static void archive_plan_numbers(Archive *archive, Plan *plan) {
     ARCHIVE_NUMBER(archive, plan->kind);
     ARCHIVE_NUMBER(archive, plan->partition_count);
+    ARCHIVE_NUMBER(archive, plan->stage);
     ARCHIVE_NUMBER(archive, plan->join);
     ARCHIVE_NUMBER(archive, plan->limit);
     ARCHIVE_NUMBER(archive, plan->offset);
@@ -204,9 +198,9 @@ static Plan *archive_plan(QueryArchive *self, Plan *given) {
 static void archive_moment(Archive *archive, Moment *moment) {
     ARCHIVE_NUMBER(archive, moment->now_ms);
     ARCHIVE_NUMBER(archive, moment->random_seed);
-    ARCHIVE(archive, moment->zone_name, archive_text(archive, moment->zone_name));
-    ARCHIVE(archive, moment->database, archive_text(archive, moment->database));
-    ARCHIVE(archive, moment->user, archive_text(archive, moment->user));
+    ARCHIVE_TEXT(archive, moment->zone_name);
+    ARCHIVE_TEXT(archive, moment->database);
+    ARCHIVE_TEXT(archive, moment->user);
 }
 
 static void archive_query(QueryArchive *self, Query *query) {
@@ -214,8 +208,8 @@ static void archive_query(QueryArchive *self, Query *query) {
     archive_fields(archive, &query->columns);
     ARCHIVE_LIST(archive, query->outputs);
     FOR_EACH (output, query->outputs) {
-        ARCHIVE(archive, output->name, archive_text(archive, output->name));
-        ARCHIVE(archive, output->heading, archive_text(archive, output->heading));
+        ARCHIVE_TEXT(archive, output->name);
+        ARCHIVE_TEXT(archive, output->heading);
         ARCHIVE_NUMBER(archive, output->column);
     }
     ARCHIVE(archive, query->root, archive_plan(self, query->root));

@@ -73,6 +73,9 @@ typedef struct Context {
     size_t memory_limit_bytes;
     const char *scratch_folder; // for spilling; made when first needed
     const char *trash_folder;   // the warehouse's, where replaced files go; may be NULL
+    // How many other processes run this part of the plan meanwhile, and share any rate with it.
+    size_t peer_count;
+    struct Delegations *delegations; // NULL unless other processes may act for this one
 } Context;
 
 // Fails once the user has cancelled. Every long loop or wait asks.

@@ -30,3 +30,13 @@ bool library_load(Library *library, Error *error) {
     pthread_mutex_unlock(&loading);
     return is_loaded;
 }
+
+TextList library_files(Arena *arena) {
+    extern const Library first[] __asm__("__start_libraries");
+    extern const Library end[] __asm__("__stop_libraries");
+    TextList files = {0};
+    for (const Library *library = first; library != end; library++)
+        LIST_PUSH(arena, files, library->file);
+    texts_sort_unique(&files);
+    return files;
+}

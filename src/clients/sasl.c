@@ -20,7 +20,7 @@ static struct {
     GSS_FUNCTIONS(LIBRARY_POINTER)
 } gss;
 
-static Library library = {.file = "libgssapi_krb5.so.2",
+static LIBRARY library = {.file = "libgssapi_krb5.so.2",
                           .purpose = "speaks Kerberos",
                           .hint = "install libgssapi-krb5-2.",
                           .names = (const char *[]){GSS_FUNCTIONS(LIBRARY_NAME) NULL},

@@ -22,7 +22,7 @@ static struct {
     SSL_FUNCTIONS(LIBRARY_POINTER)
 } ssl;
 
-static Library library = {
+static LIBRARY library = {
     .file = "libssl.so.3",
     .purpose = "speaks TLS",
     .hint = "install OpenSSL 3.",

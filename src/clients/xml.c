@@ -19,7 +19,7 @@ static struct {
     EXPAT_FUNCTIONS(LIBRARY_POINTER)
 } expat;
 
-static Library library = {.file = "libexpat.so.1",
+static LIBRARY library = {.file = "libexpat.so.1",
                           .purpose = "reads XML",
                           .hint = "install libexpat1.",
                           .names = (const char *[]){EXPAT_FUNCTIONS(LIBRARY_NAME) NULL},

@@ -6,7 +6,7 @@ Duckdb duckdb;
 
 #define PREFIXED_NAME(name) "duckdb_v2_" #name,
 
-static Library library = {
+static LIBRARY library = {
     .file = "libduckdb.so",
     .purpose = "joins and sorts",
     .hint = "Osmia needs libduckdb.so of version 2.0, which `make install` puts in place.",

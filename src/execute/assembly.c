@@ -142,8 +142,7 @@ static Source *source_of(Executor *executor, const Node *node) {
         return engine_source(executor, plan);
     if (plan->kind == PLAN_VALUES)
         return source_of_batches(executor->arena, plan->defines, plan->batches);
-    return plan->kind == PLAN_SCAN ? source_of_scan(executor->arena, plan)
-                                   : sequence_source(executor, plan);
+    return plan->scan ? source_of_scan(executor->arena, plan) : sequence_source(executor, plan);
 }
 
 static bool is_stage(const Node *node) {

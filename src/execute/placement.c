@@ -22,7 +22,7 @@ uint64_t estimate_rows(const Executor *executor, const Plan *plan) {
     if (source && source->split_count > source->next_split && gathering->row_count)
         return gathering->row_count * source->split_count / source->next_split;
     uint64_t rows = 0;
-    if (plan->kind == PLAN_SCAN && plan->scan->splits.count)
+    if (plan->scan && plan->scan->splits.count)
         rows = plan->scan->estimated_rows ? plan->scan->estimated_rows : UNKNOWN_ROW_COUNT;
     FOR_EACH (batch, plan->batches)
         rows += batch->row_count;

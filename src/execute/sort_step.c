@@ -2,8 +2,6 @@
 // first `limit`, and reads the rest of a row only if its keys beat the last of those.
 #include "execute/step.h"
 
-#include "types/compare.h"
-
 #include <stdlib.h>
 
 typedef struct SortStep {
@@ -20,15 +18,6 @@ typedef struct SortStep {
     uint32_t *order;    // once the input has ended
     size_t given_count;
 } SortStep;
-
-static inline int compare_by_key(SortKey key, const Column *left, size_t left_row,
-                                 const Column *right, size_t right_row) {
-    int nulls = column_is_null(left, left_row) - column_is_null(right, right_row);
-    if (nulls)
-        return key.nulls_first ? -nulls : nulls;
-    int order = compare_rows(left, left_row, right, right_row);
-    return key.is_descending ? -order : order;
-}
 
 static int compare_held(const void *left, const void *right, void *self) {
     const SortStep *step = self;

@@ -1,17 +1,11 @@
 #include "java/classes.h"
 
-#include "base/spawn.h"
+#include "base/buffer.h"
 #include "fs/fs.h"
 #include "java/java.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <glob.h>
-#include <inttypes.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 // clang-format off
 #define GLUE(X) \
@@ -19,32 +13,10 @@
     X(KeyTask) X(ThriftSchema) X(Launcher) X(UserLoader) X(OutputFiles) X(RecordWriter) X(Records) \
     X(RowReader) X(ScalarTask) X(SimpleEvaluator) X(StorageTask) X(TableTask) X(Task)
 // clang-format on
-#define EMBED(name)                                                        \
-    __asm__(".pushsection .rodata\nglue_" #name ":\n"                      \
-            ".incbin \"java/glue/" #name ".java\"\n.byte 0\n.popsection"); \
-    extern const char glue_##name[] __attribute__((visibility("hidden")));
-#define LISTED(name) {#name ".java", glue_##name},
+#define EMBED(name) GLUE_EMBED("java/glue", name)
 
 GLUE(EMBED)
-static const struct {
-    const char *name;
-    const char *text;
-} sources[] = {GLUE(LISTED)};
-
-// These files are Osmia's own, whatever a statement may touch.
-static const Context unrestricted = {0};
-
-const char *java_tool(Arena *arena, const char *name) {
-    const char *home = getenv("JAVA_HOME");
-    return home && *home ? arena_format(arena, "%s/bin/%s", home, name) : name;
-}
-
-const char *java_log_tail(Arena *arena, int log) {
-    char tail[600];
-    off_t end = lseek(log, 0, SEEK_END);
-    ssize_t length = pread(log, tail, sizeof tail, end - (off_t)min_size(sizeof tail, (size_t)end));
-    return arena_copy_text(arena, bytes_trim((Bytes){tail, length > 0 ? (size_t)length : 0}));
-}
+static const GlueSource sources[] = {GLUE(GLUE_LISTED)};
 
 static void add_jars(Arena *arena, const char *folder, const char *pattern, TextList *jars) {
     glob_t found = {0};
@@ -99,39 +71,8 @@ static bool list_classes(const Context *context, Arena *arena, TextList *jars, E
     return true;
 }
 
-static bool write_sources(const char *folder, Arena *arena, TextList *paths, Error *error) {
-    if (!fs_make_folders(&unrestricted, folder, error))
-        return false;
-    for (size_t i = 0; i < COUNT_OF(sources); i++) {
-        LIST_PUSH(arena, *paths, fs_join(arena, folder, sources[i].name));
-        OutputFile *file = fs_create(&unrestricted, LIST_LAST(*paths), arena, error);
-        if (!file || !fs_write(file, bytes_of(sources[i].text), error) || !fs_finish(file, error))
-            return false;
-    }
-    return true;
-}
-
-static bool run_compiler(TextList words, Arena *arena, Error *error) {
-    int log = memfd_create("javac", MFD_CLOEXEC);
-    pid_t id = spawn_start(arena, &(Spawn){.words = words, .streams = {log, log, log}});
-    int status = 1;
-    if (!id) {
-        error_format_errno(error, "Java code needs a JDK, and %s cannot be run", words.items[0]);
-        error_format_hint(error, "install one, such as default-jdk-headless, or set JAVA_HOME.");
-    }
-    while (id && waitpid(id, &status, 0) < 0 && errno == EINTR)
-        continue;
-    if (id && status) {
-        error_format(error, "Hive's classes are not usable:\n%s", java_log_tail(arena, log));
-        error_format_hint(error, "if Hadoop's are missing, set HADOOP_HOME.");
-    }
-    close(log);
-    return !status;
-}
-
-// Several processes may do this at once. The first to finish wins.
-static bool compile(const char *folder, const char *class_path, Arena *arena, Error *error) {
-    const char *draft = arena_format(arena, "%s.%d", folder, gettid());
+static bool compile(const void *class_path, const char *folder, TextList paths, Arena *arena,
+                    Error *error) {
     const char *options[] = {java_tool(arena, "javac"),
                              "-J-XX:TieredStopAtLevel=1",
                              "-nowarn",
@@ -141,29 +82,24 @@ static bool compile(const char *folder, const char *class_path, Arena *arena, Er
                              "-cp",
                              class_path,
                              "-d",
-                             draft};
+                             folder};
     TextList words = {options, COUNT_OF(options), 0};
-    bool is_compiled =
-        fs_remove(&unrestricted, draft, error) && write_sources(draft, arena, &words, error) &&
-        run_compiler(words, arena, error) &&
-        (fs_rename(&unrestricted, draft, folder, error) || access(folder, F_OK) == 0);
-    (void)!fs_remove(&unrestricted, draft, &(Error){0});
-    return is_compiled;
-}
-
-static const char *glue_folder(const char *class_path, Arena *arena) {
-    Buffer *inputs = buffer_create(arena);
-    buffer_format(inputs, "%s %s", class_path, java_tool(arena, "javac"));
-    for (size_t i = 0; i < COUNT_OF(sources); i++)
-        buffer_append_text(inputs, sources[i].text);
-    const char *cache = getenv("XDG_CACHE_HOME");
-    if (!cache || *cache != '/')
-        cache = fs_join(arena, getenv("HOME") ? getenv("HOME") : "/", ".cache");
-    return arena_format(arena, "%s/osmia/java/%016" PRIx64, cache,
-                        bytes_hash(buffer_bytes(inputs)));
+    FOR_EACH (path, paths)
+        LIST_PUSH(arena, words, *path);
+    bool is_found;
+    if (tool_run(words, arena, &is_found, error))
+        return true;
+    error_format_prefix(error,
+                        is_found ? "Hive's classes are not usable" : "Java code needs a JDK");
+    return error_hint(error, is_found
+                                 ? "if Hadoop's are missing, set HADOOP_HOME."
+                                 : "install one, such as default-jdk-headless, or set JAVA_HOME.");
 }
 
 const char *java_class_path(const Context *context, Arena *arena, Error *error) {
+    const char *shipped = properties_get(context->settings, CLASS_PATH_SETTING, NULL);
+    if (shipped)
+        return shipped;
     TextList jars = {0};
     if (!list_classes(context, arena, &jars, error))
         return NULL;
@@ -171,8 +107,7 @@ const char *java_class_path(const Context *context, Arena *arena, Error *error) 
     FOR_EACH (jar, jars)
         buffer_format(joined, "%s%s", jar > jars.items ? ":" : "",
                       fs_normalize(*jar, arena, error));
-    const char *folder = glue_folder(buffer_text(joined), arena);
-    if (access(folder, F_OK) != 0 && !compile(folder, buffer_text(joined), arena, error))
-        return NULL;
-    return arena_format(arena, "%s:%s", folder, buffer_text(joined));
+    Glue glue = {sources, COUNT_OF(sources), buffer_text(joined), buffer_text(joined), compile};
+    const char *folder = glue_build(&glue, arena, error);
+    return folder ? arena_format(arena, "%s:%s", folder, buffer_text(joined)) : NULL;
 }

@@ -180,7 +180,7 @@ static void append_operator(Explainer *explainer, const Plan *plan) {
         [PLAN_GENERATE] = "Generate", [PLAN_JOIN] = "Join",     [PLAN_AGGREGATE] = "Aggregate",
         [PLAN_WINDOW] = "Window",     [PLAN_SORT] = "Sort",     [PLAN_LIMIT] = "Limit",
         [PLAN_EXCHANGE] = "Exchange", [PLAN_UNION] = "Union",   [PLAN_INTERSECT] = "Intersect",
-        [PLAN_EXCEPT] = "Except",     [PLAN_SCRIPT] = "Script",
+        [PLAN_EXCEPT] = "Except",     [PLAN_SCRIPT] = "Script", [PLAN_RECEIVE] = "Receive",
     };
     static const char *const joins[] = {"inner", "left", "right", "full", "left semi", "left anti"};
     Buffer *line = explainer->line;
@@ -191,6 +191,8 @@ static void append_operator(Explainer *explainer, const Plan *plan) {
                                                       : "");
     if (plan->kind == PLAN_JOIN)
         buffer_format(line, " (%s)", joins[plan->join]);
+    if (plan->kind == PLAN_RECEIVE)
+        buffer_format(line, " from stage %zu", plan->stage);
     if (plan->script)
         buffer_format(line, " \"%s\"", plan->script->command);
     append_columns(explainer, plan->script ? " on " : " by ", plan->keys.items, plan->keys.count);

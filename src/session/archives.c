@@ -26,7 +26,7 @@ static struct {
     ARCHIVE_FUNCTIONS(LIBRARY_POINTER)
 } unpacker;
 
-static Library library = {
+static LIBRARY library = {
     .file = "libarchive.so.13",
     .purpose = "unpacks archives",
     .hint = "install libarchive.",

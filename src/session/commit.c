@@ -137,6 +137,11 @@ bool stage_copy(Run *run, const FileEntry *file, const char *staged) {
     return location && fs_copy(&run->context, file, location, run->error);
 }
 
+bool stage_move(Run *run, const char *location, const char *staged) {
+    const char *target = free_location(&(Namer){.run = run, .folder = staged}, fs_name(location));
+    return target && fs_rename(&run->context, location, target, run->error);
+}
+
 // Between two staged folders, so outside the journal.
 static bool transfer_files(Run *run, const char *from, const char *to) {
     Namer namer = {.run = run, .folder = to};

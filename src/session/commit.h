@@ -30,6 +30,8 @@ typedef struct Commit {
 
 // Copies a file to a staged folder, under its own name if that is free.
 MUST_CHECK bool stage_copy(Run *run, const FileEntry *file, const char *staged);
+// The same for a file that is no table's yet, and is on that volume.
+MUST_CHECK bool stage_move(Run *run, const char *location, const char *staged);
 
 Commit *commit_create(Run *run);
 // Takes the snapshot lock. Until commit_finish no other statement reads or commits.

@@ -17,6 +17,7 @@ typedef struct Courier {
 
 void delivery_begin(Write *write, const SenderMethods *methods, const void *plan) {
     write->shared = ARENA_MAKE(write->arena, Delivery, .methods = methods, .plan = plan);
+    write->spreading.kind = SPREAD_DIRECT;
 }
 
 static void close_file(void *file) {

@@ -40,7 +40,7 @@ void delivery_account(const Table *table, size_t written_count, size_t doubtful_
                       Error *cause);
 
 #define DELIVERY_METHODS(begin) \
-    {begin, delivery_open, delivery_write, delivery_close, delivery_commit, delivery_abort}
+    {begin, delivery_open, delivery_write, delivery_close, delivery_commit, delivery_abort, NULL}
 
 // The number of rows that a reply settles, and how.
 static inline void delivery_settle(Delivery *delivery, size_t count, bool are_written) {

@@ -64,6 +64,7 @@ typedef struct Scan {
     bool absorbed_predicate; // the splits give exactly the predicate's rows, so it is not rechecked
     // Each split gives one row, of its part of the totals, and `columns` are then their numbers.
     bool gives_totals;
+    bool is_paced;        // its readers share a rate
     TextList explanation; // lines for EXPLAIN: what was pruned and pushed down
     // The columns by whose values rows can be looked up. A join on one of them may run its other
     // side first, and plan the scan again with up to `lookup_limit` values added to the predicate.
@@ -93,6 +94,23 @@ typedef enum WriteKind {
     WRITE_DELETE, // only the key counts
 } WriteKind;
 
+typedef enum Spread {
+    SPREAD_NEVER,
+    SPREAD_DIRECT, // rows take effect as they are written, and writing one again changes nothing
+    SPREAD_STAGED, // nothing takes effect but what `commit` gets a message about
+} Spread;
+
+// How the writers may run in other processes, each perhaps more than once. There `begin` is called
+// again, and then one writer is opened and closed.
+typedef struct Spreading {
+    bool is_task; // this is such a process
+    // Set by the first `begin`, and given to the others.
+    Spread kind;
+    Bytes ticket;      // what they need to know
+    size_t part_count; // if not 0, the rows of each part go to one writer
+    bool is_paced;     // the writers share a rate
+} Spreading;
+
 // A write to one table. Its batches hold the table's columns and then its partition columns, each
 // already of its declared type. For a bucketed table an INT column follows, with each row's bucket.
 typedef struct Write {
@@ -105,6 +123,7 @@ typedef struct Write {
     bool reads_its_target;      // then a store must not change until every writer has closed
     const char *staging_folder; // for files: an empty folder on the target's file system
     void *shared;               // the handler's own, from `begin`
+    Spreading spreading;
 } Write;
 
 typedef struct WriterMethods {
@@ -118,11 +137,14 @@ typedef struct WriterMethods {
     bool (*commit)(Write *write, BytesList commit_messages, Error *error);
     // Optional. Runs instead of `commit`, and may add what became of the rows to `cause`.
     void (*abort)(Write *write, Error *cause);
+    // For a write that has parts: gives each row's. The writer is used for nothing else.
+    void (*find_parts)(void *writer, const Batch *batch, uint32_t *parts);
 } WriterMethods;
 
 // Only `name`, `check`, `plan_scan` and `reader` are required.
 struct Handler {
     const char *name; // for messages: "HBase"
+    bool reads_here;  // its rows are in this process, so no other can read a split
     const Field *virtual_columns;
     size_t virtual_column_count;
     // Optional. The virtual column that tells a row from others with the same values. The batches

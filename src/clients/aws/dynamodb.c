@@ -31,7 +31,7 @@ void dynamo_set_pace(DynamoClient *client, const char *name, double units_per_se
         service->context, arena_format(client->arena, "pace %s %s", service->endpoint, name),
         create_pace);
     pthread_mutex_lock(&pace->lock);
-    pace->ms_per_unit = 1000 / units_per_second;
+    pace->ms_per_unit = 1000 * (double)(1 + service->context->peer_count) / units_per_second;
     pthread_mutex_unlock(&pace->lock);
     client->pace = pace;
 }

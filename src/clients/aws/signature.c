@@ -15,7 +15,7 @@ static struct {
     CRYPTO_FUNCTIONS(LIBRARY_POINTER)
 } crypto;
 
-static Library library = {
+static LIBRARY library = {
     .file = "libcrypto.so.3",
     .purpose = "signs requests to AWS",
     .hint = "install OpenSSL 3.",

@@ -12,6 +12,8 @@ HBaseClient *hbase_client_create(const Context *context, const Properties *optio
     if (!hbase_config_read(context, options, &client->config, error))
         return NULL;
     client->cluster = cluster_find(context, &client->config);
+    int64_t *rate = &client->config.bytes_per_second;
+    *rate = *rate ? (*rate - 1) / (int64_t)(1 + context->peer_count) + 1 : 0;
     return client;
 }
 

@@ -36,7 +36,7 @@ static struct {
     CURL_FUNCTIONS(LIBRARY_POINTER)
 } curl;
 
-static Library library = {
+static LIBRARY library = {
     .file = "libcurl.so.4",
     .purpose = "speaks HTTP",
     .hint = "install libcurl4.",

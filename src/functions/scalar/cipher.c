@@ -14,7 +14,7 @@
 static struct {
     CIPHER_FUNCTIONS(LIBRARY_POINTER)
 } crypto;
-static Library library = {
+static LIBRARY library = {
     .file = "libcrypto.so.3",
     .purpose = "has AES",
     .hint = "install OpenSSL 3.",

@@ -19,7 +19,7 @@
 static struct {
     XML_FUNCTIONS(LIBRARY_POINTER)
 } xml;
-static Library library = {
+static LIBRARY library = {
     .file = "libxml2.so.2",
     .purpose = "reads XML",
     .hint = "install libxml2.",

@@ -148,7 +148,11 @@ void frames_register(Arena *arena, Registry *registry) {
                                          .start_split = start_split,
                                          .next_batch = next_batch,
                                          .read_column = read_column};
-    static const Handler handler = {
-        .name = "Arrow", .check = check, .drop = drop, .plan_scan = plan_scan, .reader = &reader};
+    static const Handler handler = {.name = "Arrow",
+                                    .reads_here = true,
+                                    .check = check,
+                                    .drop = drop,
+                                    .plan_scan = plan_scan,
+                                    .reader = &reader};
     registry_add(arena, registry, REGISTRY_HANDLER, FRAME_HANDLER_CLASS, &handler);
 }

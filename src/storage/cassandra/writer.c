@@ -320,9 +320,13 @@ static const SenderMethods sender_methods = {open_sender, encode_row, send_recor
 
 static bool begin(Write *write, Error *error) {
     const WritePlan *plan = write_plan_create(write, error);
-    if (plan)
-        delivery_begin(write, &sender_methods, plan);
-    return plan != NULL;
+    if (!plan)
+        return false;
+    delivery_begin(write, &sender_methods, plan);
+    // It may add to a counter or a list.
+    if (plan->is_users_own)
+        write->spreading.kind = SPREAD_NEVER;
+    return true;
 }
 
 const WriterMethods cassandra_writer = DELIVERY_METHODS(begin);

@@ -365,5 +365,6 @@ bool dynamodb_plan_scan(Scan *scan, Error *error) {
     explain(&planner, count, rate);
     offer_lookups(&planner);
     share_plan(&planner, rate);
+    scan->is_paced = true;
     return true;
 }

@@ -324,6 +324,7 @@ static bool begin(Write *write, Error *error) {
     if (write->kind == WRITE_UPDATE || plan->method == METHOD_DELETE)
         plan->wanted = changed_columns(write, table->mapping);
     delivery_begin(write, &sender_methods, plan);
+    write->spreading.is_paced = true;
     return true;
 }
 

@@ -48,6 +48,7 @@ static bool check_partition_count(const Write *write, size_t count, int64_t most
 static bool begin_write(Write *write, UNUSED Error *error) {
     const Table *table = write->table;
     write->shared = (void *)files_schema(write->context, table, &table->storage, write->arena);
+    write->spreading.kind = SPREAD_STAGED;
     return true;
 }
 

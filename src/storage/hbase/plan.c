@@ -215,6 +215,7 @@ bool hbase_plan_scan(Scan *scan, Error *error) {
     if (!plan_snapshot(&planner) ||
         (!planner.plan.snapshot_root.length && !plan_calls(&planner, is_by_gets)))
         return error_prefix(error, "cannot read table \"%s\"", scan->table->name);
+    scan->is_paced = planner.table->client->config.bytes_per_second > 0;
     scan->shared = read_plan_pack(scan->arena, &planner.plan);
     return true;
 }

@@ -91,13 +91,20 @@ static bool flush(void *sender, Error *error) {
     return send_filled(sender, error) && settle(sender, error);
 }
 
+// All cells get one timestamp, wherever and however often they are written.
 static bool begin_puts(Write *write, Error *error) {
     static const SenderMethods methods = {open_sender, encode, send, flush};
     const HBaseTable *table = hbase_table_open(write->context, write->table, write->arena, error);
     if (!table)
         return false;
-    int64_t now_ms = cluster_stamp(table->client->cluster);
-    delivery_begin(write, &methods, arena_copy(write->arena, &now_ms, sizeof now_ms));
+    Spreading *spreading = &write->spreading;
+    if (!spreading->is_task)
+        spreading->ticket = (Bytes){
+            (const char *)ARENA_MAKE(write->arena, int64_t, cluster_stamp(table->client->cluster)),
+            sizeof(int64_t)};
+    spreading->is_paced = table->client->config.bytes_per_second > 0;
+    delivery_begin(write, &methods,
+                   arena_copy(write->arena, spreading->ticket.data, sizeof(int64_t)));
     return true;
 }
 

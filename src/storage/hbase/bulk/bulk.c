@@ -210,8 +210,8 @@ static bool commit(Write *write, UNUSED BytesList commit_messages, Error *error)
     return true;
 }
 
-const WriterMethods bulk_writer = {begin,        open_loader, write_batch,
-                                   close_loader, commit,      abort_load};
+const WriterMethods bulk_writer = {begin,  open_loader, write_batch, close_loader,
+                                   commit, abort_load,  NULL};
 
 static bool begin_output(Write *write, Error *error) {
     Arena *arena = write->arena;
@@ -249,5 +249,5 @@ const Handler hfile_output_handler = {
     .plan_scan = plan_no_rows,
     .reader = &(const ReaderMethods){0},
     .writer = &(const WriterMethods){begin_output, open_loader, write_batch, close_loader, commit,
-                                     abort_load},
+                                     abort_load, NULL},
 };
