@@ -10,13 +10,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from measure import TESTBED, Osmia, Rows, check_agreement, medians, print_heading, print_row
+from measure import TESTBED, Osmia, Rows, check_agreement, print_heading, print_row, seconds
 from pyhive import hive
 
 HIVE_PORT = 10000
-PASSWORD = "hive"  # the test-bed's JDBC client always sends this one
+PASSWORD = "hive"
+WARMING_RUNS = 3
 CLIENT_COUNT = 64
 QUERIES = {
     "a small query": "SELECT k % 3 g, count(*) FROM few GROUP BY k % 3 ORDER BY g",
@@ -61,39 +62,63 @@ def declare(folder: Path, name: str, row_count: int) -> str:
         LOCATION 'file://{folder / name}'"""
 
 
-def pyhive_seconds(ports: list[int], tables: list[str], query: str, runs: int) -> list[float]:
+class Timing(NamedTuple):
+    seconds: float
+    client_seconds: float  # of CPU, in the thread that fetches
+
+
+def median_timing(timings: list[Timing]) -> Timing:
+    return Timing(*map(statistics.median, zip(*timings, strict=True)))
+
+
+def time_fetch(connection: Any, query: str) -> Timing:
+    start = time.thread_time()
+    return Timing(seconds(partial(fetch, connection, query)), time.thread_time() - start)
+
+
+def time_pyhive(ports: list[int], tables: list[str], query: str, runs: int) -> list[Timing]:
     with connect(ports[0]) as ours, connect(ports[1]) as theirs:
         for table in tables:
             fetch(ours, table)
             fetch(theirs, table)
         check_agreement(query, fetch(theirs, query), fetch(ours, query))
-        work = {"ours": partial(fetch, ours, query), "theirs": partial(fetch, theirs, query)}
-        return list(medians(dict(work), runs).values())
+        turns = [[time_fetch(ours, query), time_fetch(theirs, query)] for _ in range(runs)]
+        return [median_timing(list(timings)) for timings in zip(*turns, strict=True)]
 
 
-def jdbc_seconds(ports: list[int], tables: list[str], query: str, runs: int) -> list[float]:
-    """The first two runs warm the client's JVM."""
-    script = ";".join([*tables, *[query] * (runs + 2)])
-    times = []
+def time_jdbc(ports: list[int], tables: list[str], query: str, runs: int) -> list[Timing]:
+    """The first runs warm the client's JVM."""
+    class_path = subprocess.check_output([TESTBED, "run", "hive", "classpath"], text=True).strip()
+    program = ["java", "-cp", class_path, str(Path(__file__).with_name("Fetch.java"))]
+    statements = [*tables, *[query] * (runs + WARMING_RUNS)]
+    timings, digests = [], set()
     for port in ports:
-        address = f"jdbc:hive2://127.0.0.1:{port}/"
-        command = [str(TESTBED), "run", "hive", "-u", address, "--time", "-e", script]
-        done = subprocess.run(
-            command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
-        )
-        times.append(statistics.median(map(float, done.stderr.split()[-runs:])))
-    return times
+        command = [*program, f"jdbc:hive2://127.0.0.1:{port}/", PASSWORD, *statements]
+        done = subprocess.run(command, check=True, capture_output=True, text=True)
+        lines = [line.split() for line in done.stdout.splitlines()[-runs:]]
+        timings.append(median_timing([Timing(float(line[0]), float(line[1])) for line in lines]))
+        digests |= {line[2] for line in lines}
+    if len(digests) > 1:
+        raise SystemExit(f"{query}: the answers differ")
+    return timings
 
 
 def run(osmia: Osmia, runs: int) -> None:
     with tempfile.TemporaryDirectory() as name, started(osmia, Path(name)) as (port, _):
         tables = [declare(Path(name), "few", 1000), declare(Path(name), "many", 1_000_000)]
-        print_heading("Through a server", "Osmia", "HiveServer2", "Ratio")
-        for client, measure in (("PyHive", pyhive_seconds), ("JDBC", jdbc_seconds)):
+        print_heading(
+            "Through a server", "Osmia", "HiveServer2", "Ratio", "The client's CPU", "Best possible"
+        )
+        for client, measure in (("PyHive", time_pyhive), ("JDBC", time_jdbc)):
             for work, query in QUERIES.items():
                 ours, theirs = measure([port, HIVE_PORT], tables, query, runs)
                 print_row(
-                    f"{client}, {work}", f"{ours:.3f} s", f"{theirs:.3f} s", f"{theirs / ours:.1f}x"
+                    f"{client}, {work}",
+                    f"{ours.seconds:.3f} s",
+                    f"{theirs.seconds:.3f} s",
+                    f"{theirs.seconds / ours.seconds:.1f}x",
+                    f"{ours.client_seconds:.3f} s",
+                    f"{theirs.seconds / ours.client_seconds:.1f}x",
                 )
 
 
@@ -121,17 +146,17 @@ def memory_megabytes(server: int) -> int:
     return sum(int(report.split("Pss:")[1].split()[0]) for report in reports) // 1024
 
 
-def soak(osmia: Osmia, seconds: int) -> None:
+def soak(osmia: Osmia, duration: int) -> None:
     osmia.rows("CREATE TABLE soak (n int) PARTITIONED BY (c int)")
     with (
         started(osmia, osmia.warehouse) as (port, server),
         concurrent.futures.ThreadPoolExecutor(CLIENT_COUNT) as clients,
     ):
-        work = partial(read_and_write, port, time.monotonic() + seconds)
+        work = partial(read_and_write, port, time.monotonic() + duration)
         counts = clients.map(work, range(CLIENT_COUNT))
         samples = []
         for _ in range(9):
-            time.sleep(seconds / 10)
+            time.sleep(duration / 10)
             samples.append(memory_megabytes(server))
         print_heading("Clients", "Seconds", "Statements", "MB of memory at each tenth")
-        print_row(CLIENT_COUNT, seconds, sum(counts), ", ".join(map(str, samples)))
+        print_row(CLIENT_COUNT, duration, sum(counts), ", ".join(map(str, samples)))

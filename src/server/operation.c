@@ -94,17 +94,21 @@ static void *run(void *argument) {
     return NULL;
 }
 
+static bool start_thread(Operation *operation, void *(*work)(void *)) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
+    operation->has_thread = pthread_create(&operation->thread, &attributes, work, operation) == 0;
+    pthread_attr_destroy(&attributes);
+    return operation->has_thread;
+}
+
 void operation_start(Operation *operation, OsmiaConnection *connection, Bytes statement) {
     operation->connection = connection;
     operation->statement = arena_copy_bytes(operation->arena, statement);
     operation->has_columns = false;
     operation->has_more = true;
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
-    operation->has_thread = pthread_create(&operation->thread, &attributes, run, operation) == 0;
-    pthread_attr_destroy(&attributes);
-    if (!operation->has_thread)
+    if (!start_thread(operation, run))
         run(operation);
 }
 
@@ -166,17 +170,32 @@ static void load_saved(Operation *operation) {
         fail_with_errno(operation);
 }
 
+static bool wants_rows(const Operation *operation) {
+    return !operation->failure && (operation->has_more || operation->saved_count) &&
+           rowset_waiting(&operation->rows) < operation->wanted_count &&
+           rowset_waiting_bytes(&operation->rows) < ENOUGH_REPLY_BYTES;
+}
+
+static void *gather_rows(void *argument) {
+    Operation *operation = argument;
+    while (wants_rows(operation))
+        (operation->has_more ? fetch_batch : load_saved)(operation);
+    return NULL;
+}
+
 bool operation_prepare_rows(Operation *operation, size_t count) {
-    Rowset *rows = &operation->rows;
     operation_await(operation, -1);
-    while (!operation->failure && (operation->has_more || operation->saved_count) &&
-           rowset_waiting(rows) < count && rowset_waiting_bytes(rows) < ENOUGH_REPLY_BYTES) {
-        if (operation->has_more)
-            fetch_batch(operation);
-        else
-            load_saved(operation);
-    }
+    operation->wanted_count = count;
+    gather_rows(operation);
     return !operation->failure;
+}
+
+void operation_work_ahead(Operation *operation, size_t count) {
+    // The time limit is for the first rows.
+    operation->timeout_ms = 0;
+    operation->wanted_count = count;
+    if (operation->has_more && wants_rows(operation))
+        start_thread(operation, gather_rows);
 }
 
 static FILE *open_nameless_file(void) {

@@ -1,6 +1,6 @@
 // A session's statements. One at a time has the connection: it runs on a thread of its own until it
-// has its first rows, and the rest are made as they are fetched. When the next statement comes, the
-// rows that are left go to a file.
+// has its first rows, and the rest are made one fetch ahead of the client. When the next statement
+// comes, the rows that are left go to a file.
 #pragma once
 
 #include "base/properties.h"
@@ -26,6 +26,7 @@ typedef struct Operation {
     int type;           // a TOperationType
     int64_t started_ms; // since the epoch
     int64_t timeout_ms; // or 0
+    bool has_given_rows;
 
     // While `has_thread`, the thread has all that follows, but for the two atomic fields.
     OsmiaConnection *connection;
@@ -39,7 +40,7 @@ typedef struct Operation {
     const char *failure;
     int64_t ended_ms;
     Rowset rows;
-    bool has_given_rows;
+    size_t wanted_count; // of waiting rows
     Rowset log;
     FILE *file;
     size_t saved_count; // of the pieces in the file
@@ -54,6 +55,8 @@ void operation_await_columns(Operation *operation);
 bool operation_await(Operation *operation, int64_t wait_ms);
 // Makes sure that so many rows are waiting, or as many as one reply should hold. False if it fails.
 MUST_CHECK bool operation_prepare_rows(Operation *operation, size_t count);
+// Does the same on its thread, while the client reads the rows that it was given.
+void operation_work_ahead(Operation *operation, size_t count);
 // Lets another statement have the connection.
 void operation_yield(Operation *operation);
 void operation_cancel(Operation *operation);

@@ -1,5 +1,6 @@
 #include "server/rowset.h"
 
+#include <endian.h>
 #include <stdlib.h>
 
 #define NULL_MARK UINT32_C(0x80000000)
@@ -60,8 +61,7 @@ static size_t width_of(ThriftType wire) {
                                                        : 1;
 }
 
-// A DOUBLE comes as its bits.
-static inline void add_value(RowsetColumn *column, bool is_null, uint64_t number, Bytes text) {
+static void add_value(RowsetColumn *column, bool is_null, uint64_t number, Bytes text) {
     size_t before = column->values->length;
     if (column->type->wire == THRIFT_STRING) {
         wire_write_big_endian(column->values, text.length, sizeof(uint32_t));
@@ -92,22 +92,60 @@ static bool bit_at(const void *bits, size_t row) {
     return ((const uint8_t *)bits)[row / 8] >> row % 8 & 1;
 }
 
-static void add_array(RowsetColumn *column, const struct ArrowArray *array) {
-    ThriftType wire = column->type->wire;
-    const char *values = array->buffers[1];
+static uint32_t null_mark(const struct ArrowArray *array, size_t row) {
+    return array->null_count && !bit_at(array->buffers[0], row) ? NULL_MARK : 0;
+}
+
+static void *extend(Buffer *buffer, size_t length) {
+    void *room = buffer_reserve(buffer, length);
+    buffer->length += length;
+    return room;
+}
+
+static void add_strings(Buffer *values, uint32_t *sizes, const struct ArrowArray *array) {
     const int64_t *offsets = array->buffers[1];
+    const char *text = array->buffers[2];
+    size_t count = (size_t)array->length;
+    char *place = extend(values, (size_t)(offsets[count] - offsets[0]) + count * sizeof(uint32_t));
+    for (size_t row = 0; row < count; row++) {
+        uint32_t length = (uint32_t)(offsets[row + 1] - offsets[row]);
+        memcpy(place, &(uint32_t){htobe32(length)}, sizeof length);
+        if (length)
+            memcpy(place + sizeof length, text + offsets[row], length);
+        place += sizeof length + length;
+        sizes[row] = (length + (uint32_t)sizeof length) | null_mark(array, row);
+    }
+}
+
+// Inlined, so that there is a loop for each width.
+static inline void add_numbers(RowsetColumn *column, uint32_t *sizes,
+                               const struct ArrowArray *array, size_t width) {
+    const char *values = array->buffers[1];
+    bool has_bits = column->type->wire == THRIFT_BOOL;
+    char *places = extend(column->values, (size_t)array->length * width);
     for (size_t row = 0; row < (size_t)array->length; row++) {
         uint64_t number = 0;
-        Bytes text = {0};
-        if (wire == THRIFT_STRING)
-            text = (Bytes){(const char *)array->buffers[2] + offsets[row],
-                           (size_t)(offsets[row + 1] - offsets[row])};
-        else if (wire == THRIFT_BOOL)
+        sizes[row] = (uint32_t)width | null_mark(array, row);
+        if (has_bits)
             number = bit_at(values, row);
         else
-            memcpy(&number, values + row * width_of(wire), width_of(wire));
-        add_value(column, array->null_count && !bit_at(array->buffers[0], row), number, text);
+            memcpy(&number, values + row * width, width);
+        number = sizes[row] & NULL_MARK ? 0 : htobe64(number << (64 - 8 * width));
+        memcpy(places + row * width, &number, width);
     }
+}
+
+static void add_array(RowsetColumn *column, const struct ArrowArray *array) {
+    uint32_t *sizes = extend(column->sizes, (size_t)array->length * sizeof *sizes);
+    size_t width = width_of(column->type->wire);
+    if (column->type->wire == THRIFT_STRING)
+        add_strings(column->values, sizes, array);
+    else if (width == sizeof(int64_t))
+        add_numbers(column, sizes, array, sizeof(int64_t));
+    else if (width == sizeof(int32_t))
+        add_numbers(column, sizes, array, sizeof(int32_t));
+    else
+        add_numbers(column, sizes, array, width);
 }
 
 void rowset_add_arrow(Rowset *rowset, const struct ArrowArray *rows) {
@@ -124,6 +162,15 @@ void rowset_add_row(Rowset *rowset, const char *const *cells) {
                   bytes_of(cell ? cell : ""));
     }
     rowset->row_count++;
+}
+
+void rowset_clear(Rowset *rowset) {
+    FOR_EACH (column, rowset->columns) {
+        buffer_free(column->values);
+        buffer_free(column->sizes);
+        column->given_bytes = 0;
+    }
+    rowset->row_count = rowset->given_count = 0;
 }
 
 size_t rowset_waiting_bytes(const Rowset *rowset) {

@@ -37,6 +37,8 @@ typedef struct Rowset {
 } Rowset;
 
 void rowset_add_column(Rowset *rowset, const char *name, const char *type, Arena *arena);
+// Frees the rows, and keeps the columns.
+void rowset_clear(Rowset *rowset);
 // From OSMIA_NUMBERS_AND_STRINGS.
 void rowset_add_arrow(Rowset *rowset, const struct ArrowArray *rows);
 // A text for each column, which for a number is its digits. NULL is NULL.

@@ -3,6 +3,7 @@
 
 #include "parse/quote.h"
 
+#include <malloc.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -11,6 +12,9 @@ enum {
     // How long a call for the status waits for it to change. Clients call again at once.
     STATUS_WAIT_MS = 200,
     FETCH_FIRST = 4,
+    KEPT_HEAP_BYTES = 128 << 10,
+    // Larger ones ask for huge pages, which the heap would go on using for small things.
+    LARGEST_HEAP_BLOCK_BYTES = 4 << 20,
 };
 
 typedef struct Service {
@@ -20,7 +24,8 @@ typedef struct Service {
     char secret[HANDLE_PART_BYTES];
     Operation *operations[MOST_OPERATIONS]; // oldest first
     size_t operation_count;
-    Operation *current; // that last had the connection
+    Operation *current;       // that last had the connection
+    bool has_freed_statement; // since memory last went back to the system
     Arena *overlay_arena;
     Properties overlaid; // what the last statement's own settings replaced; no data for no value
     // The call at hand.
@@ -121,6 +126,7 @@ static void remove_operation(Service *service, size_t index) {
     Operation **place = &service->operations[index];
     if (service->current == *place)
         service->current = NULL;
+    service->has_freed_statement = true;
     operation_destroy(*place);
     memmove(place, place + 1, (--service->operation_count - index) * sizeof *place);
 }
@@ -176,8 +182,10 @@ static const char *execute_statement(Service *service, UNUSED Operation *none) {
     const char *refusal = make_room(service);
     if (refusal)
         return refusal;
-    if (service->current)
+    if (service->current) {
         operation_yield(service->current);
+        service->has_freed_statement = true;
+    }
     if (!overlay_settings(service))
         return describe_failure(service->connection, service->arena);
     osmia_finish(service->connection);
@@ -207,7 +215,7 @@ static void write_progress(Service *service, const Operation *operation) {
         NOT_AVAILABLE = 2
     };
     ThriftWriter *writer = &service->writer;
-    bool is_running = operation->has_thread;
+    bool is_running = operation->has_thread && !operation->has_given_rows;
     OsmiaProgress progress = osmia_progress(service->connection);
     thrift_begin_struct(writer, 10);
     thrift_begin_list(writer, 1, THRIFT_STRING, 0);
@@ -224,8 +232,9 @@ static void write_progress(Service *service, const Operation *operation) {
 
 static const char *get_status(Service *service, Operation *operation) {
     bool has_ended = operation_await(operation, STATUS_WAIT_MS);
+    OperationState running = operation->has_given_rows ? OPERATION_FINISHED : OPERATION_RUNNING;
     ThriftWriter *writer = begin_reply(service);
-    thrift_write_i32(writer, 2, has_ended ? operation->state : OPERATION_RUNNING);
+    thrift_write_i32(writer, 2, has_ended ? operation->state : running);
     if (has_ended && operation->failure) {
         ErrorClass class = classify_error(operation->failure, service->arena);
         thrift_write_text(writer, 3, class.sql_state);
@@ -242,8 +251,7 @@ static const char *get_status(Service *service, Operation *operation) {
 }
 
 static const char *get_schema(Service *service, Operation *operation) {
-    operation_await(operation, -1);
-    if (operation->failure)
+    if (!operation->has_given_rows && operation_await(operation, -1) && operation->failure)
         return operation->failure;
     rowset_write_schema(&operation->rows, begin_reply(service), 2);
     return end_reply(service);
@@ -276,7 +284,15 @@ static const char *fetch_results(Service *service, Operation *operation) {
     if (!operation_prepare_rows(operation, count + 1))
         return operation->failure;
     operation->has_given_rows = true;
-    return give_rows(service, &operation->rows, count, operation);
+    give_rows(service, &operation->rows, count, operation);
+    if (operation_has_more_rows(operation)) {
+        operation_work_ahead(operation, count + 1);
+    } else {
+        // The client may never close it.
+        rowset_clear(&operation->rows);
+        service->has_freed_statement = true;
+    }
+    return NULL;
 }
 
 static const char *cancel_operation(Service *service, Operation *operation) {
@@ -362,7 +378,6 @@ static bool receive(void *memory, size_t size) {
 // Each message is its length and its bytes.
 static bool serve_one(Service *service) {
     size_t length;
-    arena_reset(service->arena);
     if (!service->setup.wait_for_request(service->setup.owner) || !receive(&length, sizeof length))
         return false;
     char *message = arena_allocate(service->arena, length);
@@ -377,13 +392,29 @@ static bool serve_one(Service *service) {
     return send(STDIN_FILENO, reply->data, reply->length, MSG_NOSIGNAL) == (ssize_t)reply->length;
 }
 
+// Each statement's buffers land in other places of the heap, which keeps every page that was ever
+// touched, and so would creep up to the most that any statement needed.
+static void return_memory(Service *service) {
+    arena_destroy(service->arena);
+    service->arena = arena_create();
+    if (service->has_freed_statement)
+        malloc_trim(0);
+    service->has_freed_statement = false;
+}
+
 void session_serve(OsmiaConnection *connection, SessionSetup setup) {
+    // malloc_trim leaves the ends of the threads' heaps alone. Setting one of these fixes the
+    // other.
+    mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
+    mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK_BYTES);
     Service service = {.setup = setup,
                        .connection = connection,
                        .overlay_arena = arena_create(),
                        .arena = arena_create()};
-    for (bool goes_on = receive(service.secret, sizeof service.secret); goes_on;)
+    for (bool goes_on = receive(service.secret, sizeof service.secret); goes_on;) {
         goes_on = serve_one(&service);
+        return_memory(&service);
+    }
     while (service.operation_count)
         remove_operation(&service, service.operation_count - 1);
     if (service.metadata_connection)

@@ -18,9 +18,16 @@ static Run *begin_statement(OsmiaConnection *connection) {
     return connection->run;
 }
 
+// A reset would keep as much memory as the largest statement needed.
+static void renew(Arena **arena) {
+    arena_destroy(*arena);
+    *arena = arena_create();
+}
+
 void osmia_finish(OsmiaConnection *connection) {
-    arena_reset(connection->execution_arena);
-    arena_reset(connection->arena);
+    renew(&connection->execution_arena);
+    renew(&connection->arena);
+    buffer_free(&connection->text);
     connection->error = (Error){0};
     connection->notices = (TextList){0};
     connection->cursor = (Cursor){0};
@@ -29,9 +36,7 @@ void osmia_finish(OsmiaConnection *connection) {
 
 OsmiaConnection *osmia_open(const char *warehouse) {
     OsmiaConnection *connection = memory_allocate(sizeof *connection);
-    *connection = (OsmiaConnection){.session = session_create(warehouse),
-                                    .arena = arena_create(),
-                                    .execution_arena = arena_create()};
+    *connection = (OsmiaConnection){.session = session_create(warehouse)};
     osmia_finish(connection);
     return connection;
 }

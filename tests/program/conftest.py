@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("OSMIA", ROOT / "build" / "osmia")).resolve()
 SANITIZED = Path(os.environ.get("OSMIA_SANITIZED", ROOT / "build/sanitize/osmia")).resolve()
 TESTBED = ROOT / "tests" / "testbed" / "testbed"
-NEED_MICROMAMBA = ("hive", "hive3", "metastore", "s3")
+NEED_MICROMAMBA = ("hive", "hive3", "metastore", "metastore4", "s3")
 TIMEOUT_SECONDS = 120
 ENDLESS = """SELECT sum(a.pos ^ b.pos) FROM (SELECT posexplode(split(space(300000), ' '))) a,
     (SELECT posexplode(split(space(300000), ' '))) b"""

@@ -155,7 +155,8 @@ def test_hbase_tables_and_transactional_tables(osmia, database):
 
 class Relay(socketserver.BaseRequestHandler):
     def handle(self):
-        with socket.create_connection(("127.0.0.1", 9084)) as server, contextlib.suppress(OSError):
+        address = ("127.0.0.1", self.server.metastore_port)
+        with socket.create_connection(address) as server, contextlib.suppress(OSError):
             while True:
                 source = select.select([self.request, server], [], [])[0][0]
                 if not (data := source.recv(1 << 20)):
@@ -175,6 +176,7 @@ def proxy(osmia):
         socket.socket() as dead,
     ):
         server.daemon_threads, server.replies, server.before_request = True, [], lambda _: None
+        server.metastore_port = 9084
         dead.bind(("127.0.0.1", 0))
         configure(
             osmia,
@@ -200,14 +202,21 @@ def test_a_query_fetches_only_the_partitions_that_it_needs(osmia, proxy, databas
     assert osmia.rows(f"SELECT sum(n) FROM {database}; DROP TABLE {database}") == ["79800"]
 
 
-@pytest.mark.needs("metastore")
-def test_a_write_holds_the_lock_and_a_killed_one_is_undone(osmia, proxy, database, tmp_path):
+@pytest.mark.parametrize(
+    "port",
+    [
+        pytest.param(9084, marks=pytest.mark.needs("metastore"), id="hive3"),
+        pytest.param(9086, marks=pytest.mark.needs("metastore4"), id="hive4"),
+    ],
+)
+def test_a_write_holds_the_lock_and_a_killed_one_is_undone(osmia, proxy, database, tmp_path, port):
+    proxy.metastore_port = port
     osmia.rows(
         f"CREATE TABLE {database} (n int) PARTITIONED BY (p int); "
         f"INSERT INTO {database} VALUES (1, 1)"
     )
     elsewhere = Osmia(tmp_path / "elsewhere")
-    configure(elsewhere, URIS["hive3"])
+    configure(elsewhere, f"thrift://127.0.0.1:{port}")
     has_moved_files, may_go_on = threading.Event(), threading.Event()
 
     def hold(request):

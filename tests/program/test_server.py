@@ -363,3 +363,39 @@ def test_many_clients_read_and_write(serve):
     with concurrent.futures.ThreadPoolExecutor(16) as pool:
         list(pool.map(work, range(32)))
     wait_until(lambda: not server.sessions())
+
+
+def test_a_session_gives_back_what_its_statements_needed(serve):
+    server = serve()
+
+    def kilobytes():
+        (session,) = server.sessions()
+        report = Path(f"/proc/{session}/smaps_rollup").read_text()
+        return int(report.split("Anonymous:")[1].split()[0])
+
+    def work(count):
+        for number in range(count):
+            cursor.execute(f"INSERT OVERWRITE TABLE t PARTITION (p={number % 20}) VALUES (1)")
+            cursor.execute("SELECT count(*), max(n) FROM t")
+            assert cursor.fetchall()[0][1] == 1
+        return kilobytes()
+
+    with server.connect() as connection:
+        cursor = connection.cursor()
+        cursor.execute("CREATE TABLE t (n int) PARTITIONED BY (p int)")
+        before = work(20)
+        for size in (20000, 2000):
+            rows(connection, f"SELECT max(n) FROM t WHERE n IN ({','.join(map(str, range(size)))})")
+            rows(connection, MANY.format(size))
+        assert work(60) < before + 600
+
+
+def test_a_result_can_be_cancelled_while_the_server_works_ahead(serve):
+    with serve("--allow-code").connect() as connection:
+        cursor = connection.cursor(arraysize=5000)
+        cursor.execute("""SELECT TRANSFORM (1) USING 'sh -c "seq -f %0900g 9000; sleep 20"'""")
+        assert len(cursor.fetchmany(5000)) == 5000
+        assert cursor.poll().operationState == TOperationState.FINISHED_STATE
+        cursor.cancel()
+        assert cursor.poll().operationState == TOperationState.CANCELED_STATE
+        assert rows(connection, "SELECT 1") == [(1,)]
