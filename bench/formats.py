@@ -5,11 +5,9 @@ columns, or every column: a string's length in characters, and a date's year. A 
 plain Parquet file. Only Osmia waits until the disk has what it wrote.
 """
 
-import argparse
 import json
 import subprocess
 import tempfile
-import time
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -22,11 +20,10 @@ import pyarrow.orc
 import pyarrow.parquet
 from measure import (
     TESTBED,
-    Clock,
+    Options,
     Osmia,
     Rows,
     check_agreement,
-    cpu_clock,
     print_heading,
     print_race,
     race,
@@ -323,7 +320,7 @@ def hive(table: Table, statements: list[str]) -> tuple[Rows, list[float]]:
 Engine = DuckDB | Polars | ClickHouse | Arrow
 
 
-def measure(osmia: Osmia, table: Table, peers: dict[str, Engine], runs: int, clock: Clock) -> None:
+def measure(osmia: Osmia, table: Table, peers: dict[str, Engine], runs: int) -> None:
     scripts = {
         job: table.query(names, table.name, casts=table.kind == "CSV")
         for job, names in table.reads.items()
@@ -341,7 +338,7 @@ def measure(osmia: Osmia, table: Table, peers: dict[str, Engine], runs: int, clo
                 for name, peer in peers.items()
             }
             work = partial(osmia.rows, f"SET fs.trash.interval=0; {script}")
-            ours, times = race(work, theirs, runs, clock)
+            ours, times = race(work, theirs, runs)
             print_race([table.kind, table.shape, job], ours, times or {"Hive": hive_times[index]})
         answer = osmia.rows(scripts["read all"])
         if hive_rows:
@@ -355,8 +352,6 @@ def run(
     osmia: Osmia,
     folder: Path,
     runs: int,
-    kinds: list[str] | None = None,
-    clock: Clock = time.perf_counter,
 ) -> None:
     engines: dict[str, Engine] = {
         "Polars": Polars(),
@@ -365,31 +360,9 @@ def run(
         "pyarrow": Arrow(),
     }
     print_heading("Format", "Table", "Job", "Osmia", "Peers", "Ratio to the fastest")
-    for table in (
-        Table(shape, kind, folder / "formats") for kind in kinds or FORMATS for shape in SHAPES
-    ):
+    for table in (Table(shape, kind, folder / "formats") for kind in FORMATS for shape in SHAPES):
+        if not Options.only.search(f"{table.kind}, {table.shape}"):
+            continue
         generate(table.source)
         generate(table)
-        measure(osmia, table, {name: engines[name] for name in table.format.peers}, runs, clock)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program", type=Path)
-    parser.add_argument("data", type=Path, help="where the generated tables are kept")
-    parser.add_argument("formats", nargs="*", help=", ".join(FORMATS))
-    parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--cpu", action="store_true", help="count CPU time, except for Hive")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as warehouse:
-        run(
-            Osmia(options.program.resolve(), Path(warehouse)),
-            options.data.resolve(),
-            options.runs,
-            options.formats,
-            cpu_clock if options.cpu else time.perf_counter,
-        )
-
-
-if __name__ == "__main__":
-    main()
+        measure(osmia, table, {name: engines[name] for name in table.format.peers}, runs)

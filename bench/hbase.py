@@ -4,11 +4,9 @@ The peers' times are their own account of their loops, without the start of a JV
 """
 
 import random
-import re
 import statistics
 import subprocess
 import tempfile
-import time
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -39,8 +37,6 @@ SCANS = {
     "200 groups": "SELECT city, count(*) FROM bench_orders GROUP BY city",
     "a 1% value filter": "SELECT k, city FROM bench_orders WHERE status = 'lost'",
 }
-SNAPSHOT = "SET hive.hbase.snapshot.name=bench_snapshot"
-BULK = "SET hive.hbase.bulk=true"
 
 
 def phoenix_command(*arguments: str) -> list[str]:
@@ -65,6 +61,13 @@ def summary(path: Path) -> Rows:
     return [[len(sums), f"digest {sum(sums)}"]]
 
 
+def for_phoenix(statement: str) -> str:
+    """It takes a name that is not in quotes to be in upper case."""
+    for name in ("bench_orders", "bench_copy", *CELLS):
+        statement = statement.replace(name, f'"{name}"')
+    return statement
+
+
 @dataclass
 class Contest:
     osmia: Osmia
@@ -84,17 +87,29 @@ class Contest:
             command = self.osmia.command(f"SOURCE {script}")
             return seconds(lambda: subprocess.run(command, check=True, stdout=output))
 
-    def compare(self, work: str, statements: Sequence[str], *settings: str) -> None:
-        theirs = [statement.replace("bench_orders", '"bench_orders"') for statement in statements]
-        for cell in CELLS:
-            theirs = [statement.replace(cell, f'"{cell}"') for statement in theirs]
-        for _ in range(3):
+    def make_view(self, table: str) -> None:
+        cells = ", ".join(f'"d"."{cell}" VARCHAR' for cell in CELLS)
+        self.phoenix_seconds(
+            [
+                f'DROP VIEW IF EXISTS "{table}"',
+                f'CREATE VIEW "{table}" (k VARCHAR PRIMARY KEY, {cells})',
+            ]
+        )
+
+    def check_answers(self, work: str) -> None:
+        check_agreement(work, summary(self.folder / "phoenix"), summary(self.folder / "osmia"))
+
+    def compare(
+        self, work: str, statements: Sequence[str], *settings: str, warm_ups: int = 3
+    ) -> None:
+        theirs = [for_phoenix(statement) for statement in statements]
+        for _ in range(warm_ups):
             self.phoenix_seconds(theirs)
         pairs = [
             (self.osmia_seconds([*settings, *statements]), self.phoenix_seconds(theirs))
             for _ in range(self.runs)
         ]
-        check_agreement(work, summary(self.folder / "phoenix"), summary(self.folder / "osmia"))
+        self.check_answers(work)
         ours, peer = (
             statistics.median(times) / len(statements) for times in zip(*pairs, strict=True)
         )
@@ -153,11 +168,9 @@ def prepare_queries(match: Contest, rng: random.Random) -> None:
     match.osmia.rows(
         f"CREATE TABLE bench_keys AS SELECT explode(array({','.join(keys)})) AS wanted"
     )
-    cells = ", ".join(f'"d"."{cell}" VARCHAR' for cell in CELLS)
+    match.make_view("bench_orders")
     match.phoenix_seconds(
         [
-            'DROP VIEW IF EXISTS "bench_orders"',
-            f'CREATE VIEW "bench_orders" (k VARCHAR PRIMARY KEY, {cells})',
             "DROP TABLE IF EXISTS bench_keys",
             "CREATE TABLE bench_keys (wanted VARCHAR PRIMARY KEY)",
             *(f"UPSERT INTO bench_keys VALUES ({key})" for key in keys),
@@ -173,9 +186,6 @@ def time_queries(match: Contest) -> None:
         match.compare(work, statements)
     for work, statement in SCANS.items():
         match.compare(work, [statement])
-    shell("snapshot bench_orders bench_snapshot")
-    for work, statement in SCANS.items():
-        match.compare(f"{work}, over a snapshot", [statement], SNAPSHOT)
 
 
 def time_copy(osmia: Osmia, setting: str) -> float:
@@ -189,7 +199,6 @@ def time_copy(osmia: Osmia, setting: str) -> float:
 
 
 def time_beside_java(osmia: Osmia, runs: int) -> None:
-    osmia.rows("CREATE TABLE file_orders AS SELECT * FROM bench_orders")
     join = FILE_JOIN.format("bench_orders")
     check_agreement("join", osmia.rows(FILE_JOIN.format("file_orders")), osmia.rows(join))
     print_heading("Work on 2M rows in HBase", "Osmia", "Java client", "Ratio")
@@ -200,55 +209,22 @@ def time_beside_java(osmia: Osmia, runs: int) -> None:
     define(osmia, "bench_copy")
     java_write = java_seconds(f"fill bench_copy {ROW_COUNT}")
     report("insert by puts", time_copy(osmia, "SET hive.hbase.bulk=false"), java_write)
-    report("bulk load from text, beside those puts", time_copy(osmia, BULK), java_write)
 
 
-def time_large(osmia: Osmia) -> None:
-    """Ten times the rows, in no order of their keys, within 1 GB."""
-    define(osmia, "bench_copy", 10 * ROW_COUNT)
-    osmia.rows(
-        f"CREATE TABLE file_large AS SELECT lpad(cast(k AS int) + copy * {ROW_COUNT}, 9, '0') AS k,"
-        f" {', '.join(CELLS)} FROM file_orders"
-        " LATERAL VIEW explode(array(3, 9, 0, 6, 1, 8, 4, 7, 2, 5)) copies AS copy"
-    )
-    print_heading("Work on 20M rows, with osmia.memory.limit=1GB", "Osmia", "Peak memory")
-    scripts = {"bulk load from text": f"{BULK}; INSERT INTO bench_copy SELECT * FROM file_large"}
-    for work, statement in SCANS.items():
-        scripts[f"{work}, over a snapshot"] = (
-            f"SET hive.hbase.snapshot.name=bench_large; {statement.replace('orders', 'copy')}"
-        )
-    for work, script in scripts.items():
-        taken, peak_bytes = time_and_memory(osmia.command(f"SET osmia.memory.limit=1GB; {script}"))
-        print_row(work, f"{taken:.2f} s", f"{peak_bytes >> 20} MB")
-        if work.startswith("bulk"):
-            shell("snapshot bench_copy bench_large")
-    loaded = osmia.rows(f"SET hive.hbase.snapshot.name=bench_large; {TOTALS} bench_copy")
-    check_agreement("large", osmia.rows(f"{TOTALS} file_large"), loaded)
-    osmia.rows("DROP TABLE file_large PURGE")
-
-
-def time_and_memory(command: list[str]) -> tuple[float, int]:
-    """The process's own high-water mark, since its rusage would start from this one's."""
-    start = time.perf_counter()
-    peak_kilobytes = 0
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
-            peak_kilobytes = int(found[1]) if found else peak_kilobytes
-            time.sleep(0.01)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - start, peak_kilobytes << 10
+def fill_orders(osmia: Osmia) -> float:
+    """Gives the time of the Java client, which writes them. `file_orders` gets a copy as text."""
+    define(osmia, "bench_orders")
+    taken = java_seconds(f"fill bench_orders {ROW_COUNT}")
+    shell("compact bench_orders")
+    osmia.rows("DROP TABLE file_orders; CREATE TABLE file_orders AS SELECT * FROM bench_orders")
+    return taken
 
 
 def run(osmia: Osmia, runs: int) -> None:
     """Needs the service phoenix, and the table `customer`, which the text benchmark defines."""
-    define(osmia, "bench_orders")
-    java_seconds(f"fill bench_orders {ROW_COUNT}")
-    shell("compact bench_orders")
+    fill_orders(osmia)
     time_beside_java(osmia, runs)
     shell("drop bench_copy")
     with contest(osmia, runs) as match:
         time_queries(match)
-    time_large(osmia)
     shell("drop bench_orders", "drop bench_copy")

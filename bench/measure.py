@@ -1,6 +1,7 @@
 """Timing, comparing answers and printing tables, for every benchmark."""
 
 import math
+import re
 import resource
 import statistics
 import subprocess
@@ -11,8 +12,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 Rows = Sequence[Sequence[object]]
-Clock = Callable[[], float]
 TESTBED = Path(__file__).resolve().parent.parent / "tests" / "testbed" / "testbed"
+
+
+class Options:
+    """For tuning on a busy machine."""
+
+    counts_cpu = False
+    only = re.compile("")
 
 
 @dataclass
@@ -41,26 +48,26 @@ def serving(service: str) -> Iterator[None]:
             subprocess.run([TESTBED, "down", service], check=True)
 
 
-def cpu_clock() -> float:
-    """Counts the threads of this process, and the children that have ended."""
+def clock() -> float:
+    """CPU time is that of this process and of its children that have ended, so of no server."""
+    if not Options.counts_cpu:
+        return time.perf_counter()
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.process_time() + children.ru_utime + children.ru_stime
 
 
-def seconds(work: Callable[[], object], clock: Clock = time.perf_counter) -> float:
+def seconds(work: Callable[[], object]) -> float:
     start = clock()
     work()
     return clock() - start
 
 
-def medians(
-    contenders: Mapping[str, Callable[[], object]], runs: int, clock: Clock = time.perf_counter
-) -> dict[str, float]:
+def medians(contenders: Mapping[str, Callable[[], object]], runs: int) -> dict[str, float]:
     """The contenders take turns, so that a busy moment falls on all of them alike."""
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(runs):
         for name, work in contenders.items():
-            times[name].append(seconds(work, clock))
+            times[name].append(seconds(work))
     return {name: statistics.median(values) for name, values in times.items()}
 
 
@@ -68,7 +75,6 @@ def race(
     ours: Callable[[], Rows | None],
     peers: Mapping[str, Callable[[], Rows | None]],
     runs: int,
-    clock: Clock = time.perf_counter,
 ) -> tuple[float, dict[str, float]]:
     """A first run checks the answers, if there are any. Peers that trail far in it run no more."""
     answer = ours()
@@ -80,7 +86,7 @@ def race(
         if answer and theirs is not None:
             check_agreement(name, theirs, answer)
     close = {name: peers[name] for name in peers if times[name] < 1.5 * min(times.values())}
-    times |= medians({"Osmia": ours, **close}, runs, clock)
+    times |= medians({"Osmia": ours, **close}, runs)
     return times.pop("Osmia"), times
 
 

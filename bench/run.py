@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import re
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -9,11 +10,13 @@ from pathlib import Path
 import cassandra
 import dynamodb
 import hbase
+import hbase_bulk
+import shapes
 import testbench
 import text
 import tpch
 import user_code
-from measure import Osmia, serving
+from measure import Options, Osmia, serving
 
 import formats
 import server
@@ -31,7 +34,9 @@ def run_hbase(osmia: Osmia, folder: Path, runs: int) -> None:
 PARTS: dict[str, tuple[str | None, Callable[[Osmia, Path, int], None]]] = {
     "text": (None, text.run),
     "formats": ("hive", formats.run),
+    "shapes": (None, shapes.run),
     "hbase": ("phoenix", run_hbase),
+    "hbase-bulk": ("phoenix", lambda osmia, _, runs: hbase_bulk.run(osmia, runs)),
     "cassandra": ("cassandra", lambda osmia, _, runs: cassandra.run(osmia, runs)),
     "dynamodb": ("dynamodb", lambda osmia, _, runs: dynamodb.run(osmia, runs)),
     "user-code": ("hive", lambda osmia, _, runs: user_code.run(osmia, runs)),
@@ -48,7 +53,11 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=[*PARTS, "testbench"], default=PARTS)
     parser.add_argument("--testbench", type=Path, help="a checkout of hortonworks/hive-testbench")
     parser.add_argument("--scale", default="1", help="the scale factor of the testbench's data")
+    parser.add_argument("--cpu", action="store_true", help="count CPU time, not the clock's")
+    parser.add_argument("--only", default="", help="a pattern for the rows of formats and shapes")
     options = parser.parse_args()
+    Options.counts_cpu = options.cpu
+    Options.only = re.compile(options.only)
     if "testbench" in options.parts and not options.testbench:
         parser.error("the testbench part needs --testbench")
     with tempfile.TemporaryDirectory() as warehouse:
