@@ -1,18 +1,23 @@
 #include "storage/delivery.h"
 
-#include "storage/store.h"
+#include "base/wire.h"
+#include "storage/scratch_file.h"
 
-#include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
+
+enum {
+    PORTION_BYTES = 256 << 10
+};
 
 typedef struct Courier {
     const Write *write;
     const SenderMethods *methods;
     void *sender;
     Buffer *record;
-    FILE *held; // records after their lengths, if they must wait
+    // If the records must wait, they collect here, each after its length, and then go to the file.
+    Buffer *portion;
+    ScratchFile *held;
+    Buffer *portion_sizes;
 } Courier;
 
 void delivery_begin(Write *write, const SenderMethods *methods, const void *plan) {
@@ -20,46 +25,32 @@ void delivery_begin(Write *write, const SenderMethods *methods, const void *plan
     write->spreading.kind = SPREAD_DIRECT;
 }
 
-static void close_file(void *file) {
-    fclose(file);
-}
-
-static bool fail_to_hold(const Courier *courier, Error *error) {
-    return error_set_errno(error, "cannot keep the changed rows in %s",
-                           courier->write->context->scratch_folder);
-}
-
-static bool start_holding(Courier *courier, Arena *arena, Error *error) {
-    int descriptor = scratch_file_open(courier->write->context, arena);
-    if (descriptor < 0)
-        return fail_to_hold(courier, error);
-    courier->held = fdopen(descriptor, "w+");
-    if (!courier->held) {
-        close(descriptor);
-        return fail_to_hold(courier, error);
-    }
-    arena_on_release(arena, close_file, courier->held);
-    return true;
-}
-
 // Writers are opened one at a time.
 void *delivery_open(const Write *write, UNUSED size_t number, Arena *arena, Error *error) {
     Delivery *delivery = write->shared;
     Courier *courier = ARENA_MAKE(arena, Courier, write, delivery->methods,
                                   delivery->methods->open(write, delivery, arena, error),
-                                  .record = buffer_create(arena));
-    if (!courier->sender || (write->reads_its_target && !start_holding(courier, arena, error)))
+                                  .record = buffer_create(arena), .portion = buffer_create(arena),
+                                  .portion_sizes = buffer_create(arena));
+    if (!courier->sender)
         return NULL;
+    courier->held = write->reads_its_target ? scratch_file_create(write->context, arena) : NULL;
     LIST_PUSH(arena, delivery->couriers, courier);
     return courier;
+}
+
+static bool hold_portion(Courier *courier, Error *error) {
+    Bytes portion = buffer_bytes(courier->portion);
+    courier->portion->length = 0;
+    wire_write_varint(courier->portion_sizes, portion.length);
+    return scratch_file_append(courier->held, portion, error);
 }
 
 static bool pass_on(Courier *courier, Bytes record, Error *error) {
     if (!courier->held)
         return courier->methods->send(courier->sender, record, error);
-    return (fwrite(&record.length, sizeof record.length, 1, courier->held) == 1 &&
-            fwrite(record.data, record.length, 1, courier->held) == 1) ||
-           fail_to_hold(courier, error);
+    wire_write_sized(courier->portion, record);
+    return courier->portion->length < PORTION_BYTES || hold_portion(courier, error);
 }
 
 bool delivery_write(void *writer, const Batch *batch, Error *error) {
@@ -76,23 +67,23 @@ bool delivery_write(void *writer, const Batch *batch, Error *error) {
 
 bool delivery_close(void *writer, UNUSED Bytes *commit_message, Error *error) {
     Courier *courier = writer;
-    if (courier->held)
-        return fseek(courier->held, 0, SEEK_SET) == 0 || fail_to_hold(courier, error);
-    return courier->methods->flush(courier->sender, error);
+    return courier->held ? hold_portion(courier, error)
+                         : courier->methods->flush(courier->sender, error);
 }
 
 static bool send_held(Courier *courier, Error *error) {
-    size_t length;
-    while (fread(&length, sizeof length, 1, courier->held) == 1) {
-        courier->record->length = 0;
-        char *record = buffer_reserve(courier->record, length);
-        if (fread(record, length, 1, courier->held) != 1)
-            return fail_to_hold(courier, error);
-        if (!courier->methods->send(courier->sender, (Bytes){record, length}, error))
+    Buffer *portion = courier->portion;
+    WireReader sizes = {.bytes = buffer_bytes(courier->portion_sizes)};
+    for (uint64_t offset = 0; wire_remaining(&sizes); offset += portion->length) {
+        portion->length = 0;
+        if (!scratch_file_read(courier->held, offset, wire_read_varint(&sizes), portion, error))
             return false;
+        for (WireReader records = {.bytes = buffer_bytes(portion)}; wire_remaining(&records);) {
+            if (!courier->methods->send(courier->sender, wire_read_sized(&records), error))
+                return false;
+        }
     }
-    return ferror(courier->held) ? fail_to_hold(courier, error)
-                                 : courier->methods->flush(courier->sender, error);
+    return courier->methods->flush(courier->sender, error);
 }
 
 bool delivery_commit(Write *write, UNUSED BytesList commit_messages, Error *error) {

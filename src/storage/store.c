@@ -4,9 +4,7 @@
 #include "types/text_format.h"
 #include "types/text_parse.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 #include <utf8proc.h>
 
 Properties store_options(const Context *context, const Table *table, const char *prefix,
@@ -53,14 +51,6 @@ TextList store_entries(Arena *arena, const char *list) {
         if (bytes_trim(entry).length)
             LIST_PUSH(arena, entries, arena_copy_text(arena, bytes_trim(entry)));
     return entries;
-}
-
-int scratch_file_open(const Context *context, Arena *arena) {
-    char *path = arena_format(arena, "%s/rows-XXXXXX", context->scratch_folder);
-    int descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor >= 0)
-        unlink(path);
-    return descriptor;
 }
 
 ValueReader value_reader_create(const Context *context, Arena *arena) {

@@ -16,9 +16,6 @@ void store_pin(Table *table, const char *key, const char *value, Arena *arena);
 // The entries of a list with commas, without the space around them. Empty ones are left out.
 TextList store_entries(Arena *arena, const char *list);
 
-// The descriptor of a file without a name in the scratch folder, or else -1 and errno.
-int scratch_file_open(const Context *context, Arena *arena);
-
 // What reads the values of one column, and counts those that are not of its type.
 typedef struct ValueReader {
     const Zone *zone; // the statement's

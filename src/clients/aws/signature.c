@@ -3,6 +3,7 @@
 #include "clients/aws/aws.h"
 
 #include "base/library.h"
+#include "base/radix.h"
 
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
@@ -28,12 +29,9 @@ enum {
 };
 
 static const char *in_hex(Arena *arena, const uint8_t *digest) {
-    char *text = arena_allocate_zeroed(arena, 2 * DIGEST_BYTES + 1);
-    for (size_t i = 0; i < DIGEST_BYTES; i++) {
-        text[2 * i] = "0123456789abcdef"[digest[i] >> 4];
-        text[2 * i + 1] = "0123456789abcdef"[digest[i] & 15];
-    }
-    return text;
+    Buffer *text = buffer_create(arena);
+    buffer_append_hex(text, (Bytes){(const char *)digest, DIGEST_BYTES}, false);
+    return buffer_text(text);
 }
 
 static const char *digest_of(Arena *arena, Bytes bytes) {

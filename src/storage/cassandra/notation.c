@@ -1,4 +1,5 @@
 // The text of big numbers, times, durations, UUIDs and addresses, as CQL spells them.
+#include "base/radix.h"
 #include "storage/cassandra/values.h"
 #include "types/calendar.h"
 #include "types/text_parse.h"
@@ -196,8 +197,7 @@ static bool format_uuid(Bytes value, Buffer *text) {
     for (size_t i = 0; i < value.length; i++) {
         if (follows_dash(i))
             buffer_append_byte(text, '-');
-        buffer_append_byte(text, "0123456789abcdef"[(uint8_t)value.data[i] >> 4]);
-        buffer_append_byte(text, "0123456789abcdef"[value.data[i] & 15]);
+        buffer_append_hex(text, (Bytes){value.data + i, 1}, false);
     }
     return value.length == UUID_BYTES;
 }

@@ -1,3 +1,4 @@
+#include "base/radix.h"
 #include "storage/cassandra/values.h"
 #include "types/calendar.h"
 #include "types/text_format.h"
@@ -132,8 +133,9 @@ static Bytes example_of(Converter *converter, const CqlType *stored, Bytes value
     if (cql_is_nested(stored) || !format_value(converter, stored, value, arena)) {
         converter->text->length = 0;
         buffer_format(converter->text, "%s 0x", cql_kind_name(stored->kind));
-        for (size_t i = 0; i < min_size(value.length, LONGEST_EXAMPLE_BYTES); i++)
-            buffer_format(converter->text, "%02x", (uint8_t)value.data[i]);
+        buffer_append_hex(converter->text,
+                          (Bytes){value.data, min_size(value.length, LONGEST_EXAMPLE_BYTES)},
+                          false);
     }
     return buffer_bytes(converter->text);
 }

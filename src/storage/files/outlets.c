@@ -1,20 +1,10 @@
 #include "storage/files/outlets.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 enum {
     MOST_OPEN_FILES = 8,
     WRITE_BYTES = 256 << 10,
     MOST_HELD_BYTES = 256 << 20,
 };
-
-typedef struct Spill {
-    FILE *stream;
-    uint64_t size;
-} Spill;
 
 static void release_memory(void *opaque) {
     FormatFile *file = opaque;
@@ -24,10 +14,6 @@ static void release_memory(void *opaque) {
     file->group_arena = NULL;
 }
 
-static void close_stream(void *stream) {
-    fclose(stream);
-}
-
 Outlet *outlets_add(Outlets *outlets, const char *location) {
     Outlet *outlet = ARENA_MAKE(outlets->arena, Outlet, .location = location);
     arena_on_release(outlets->arena, release_memory, &outlet->file);
@@ -35,34 +21,11 @@ Outlet *outlets_add(Outlets *outlets, const char *location) {
     return outlet;
 }
 
-static bool open_spill(Outlets *outlets, Error *error) {
-    // The user did not name this folder, so the policy has no say.
-    Context own = *outlets->context;
-    own.policy = (Policy){0};
-    if (!fs_make_folders(&own, own.scratch_folder, error))
-        return false;
-    char *path = arena_format(outlets->arena, "%s/partitions-XXXXXX", own.scratch_folder);
-    int descriptor = mkostemp(path, O_CLOEXEC);
-    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "w+");
-    if (!stream)
-        return error_set_errno(error, "cannot make a spill file in \"%s\"", own.scratch_folder);
-    unlink(path);
-    setvbuf(stream, NULL, _IONBF, 0);
-    arena_on_release(outlets->arena, close_stream, stream);
-    outlets->spill = ARENA_MAKE(outlets->arena, Spill, .stream = stream);
-    return true;
-}
-
 static bool spill_bytes(Outlets *outlets, Outlet *outlet, Bytes bytes, Error *error) {
-    if (!outlets->spill && !open_spill(outlets, error))
-        return false;
-    Spill *spill = outlets->spill;
-    if (fwrite(bytes.data, 1, bytes.length, spill->stream) != bytes.length)
-        return error_set_errno(error, "cannot spill rows to \"%s\"",
-                               outlets->context->scratch_folder);
-    LIST_PUSH(outlets->arena, outlet->spilled, {spill->size, bytes.length});
-    spill->size += bytes.length;
-    return true;
+    if (!outlets->spill)
+        outlets->spill = scratch_file_create(outlets->context, outlets->arena);
+    LIST_PUSH(outlets->arena, outlet->spilled, {outlets->spill->size, bytes.length});
+    return scratch_file_append(outlets->spill, bytes, error);
 }
 
 static bool open_output(Outlets *outlets, Outlet *outlet, Error *error) {
@@ -121,13 +84,10 @@ static bool copy_spilled(const Outlets *outlets, const Outlet *outlet, Error *er
     bool is_copied = true;
     for (size_t i = 0; is_copied && i < outlet->spilled.count; i++) {
         Extent extent = outlet->spilled.items[i];
-        char *bytes = buffer_reserve(&chunk, extent.length);
-        if (pread(fileno(outlets->spill->stream), bytes, extent.length, (off_t)extent.offset) !=
-            (ssize_t)extent.length)
-            is_copied = error_set_errno(error, "cannot read spilled rows in \"%s\"",
-                                        outlets->context->scratch_folder);
-        else
-            is_copied = fs_write(outlet->output, (Bytes){bytes, extent.length}, error);
+        chunk.length = 0;
+        is_copied =
+            scratch_file_read(outlets->spill, extent.offset, extent.length, &chunk, error) &&
+            fs_write(outlet->output, buffer_bytes(&chunk), error);
     }
     buffer_free(&chunk);
     return is_copied;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "formats/format.h"
+#include "storage/scratch_file.h"
 
 typedef struct Extent {
     uint64_t offset;
@@ -27,7 +28,7 @@ typedef struct Outlets {
     LIST(Outlet *) all;
     size_t open_count;
     size_t held_bytes;
-    struct Spill *spill;
+    ScratchFile *spill;
 } Outlets;
 
 Outlet *outlets_add(Outlets *outlets, const char *location);

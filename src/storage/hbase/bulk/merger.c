@@ -1,9 +1,6 @@
 // Merges the parts of sorted runs that lie within a range of keys.
 #include "storage/hbase/bulk/sorter.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 enum {
     LENGTH_BYTES = 4,
     LEAST_READ_BYTES = 8 << 10,
@@ -35,19 +32,9 @@ static bool fill(const Merger *merger, RunCursor *cursor, size_t size, Error *er
     if (buffer->length)
         memmove(buffer->data, buffer->data + cursor->used_bytes, buffer->length);
     cursor->used_bytes = 0;
-    while (buffer->length < size) {
-        size_t wanted =
-            min_size(max_size(size, merger->read_bytes), cursor->run->end - cursor->offset);
-        ssize_t count = pread(cursor->run->descriptor, buffer_reserve(buffer, wanted), wanted,
-                              (off_t)cursor->offset);
-        if (count < 0 && errno == EINTR)
-            continue;
-        if (count <= 0)
-            return error_set_errno(error, "cannot read the sorted rows back");
-        buffer->length += (size_t)count;
-        cursor->offset += (size_t)count;
-    }
-    return true;
+    size_t wanted = min_size(max_size(size, merger->read_bytes), cursor->run->end - cursor->offset);
+    cursor->offset += wanted;
+    return scratch_file_read(cursor->run->file, cursor->offset - wanted, wanted, buffer, error);
 }
 
 static bool advance(const Merger *merger, RunCursor *cursor, Error *error) {

@@ -1,11 +1,8 @@
 #include "storage/hbase/bulk/sorter.h"
 
 #include "base/memory.h"
-#include "storage/store.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     LENGTH_BYTES = 4,
@@ -31,8 +28,7 @@ struct Sorter {
     Buffer *entries;
     bool is_in_order;
     Buffer *output;
-    int descriptor;
-    uint64_t written_bytes;
+    ScratchFile *file;
     SortedRunList runs;
 };
 
@@ -40,19 +36,11 @@ static size_t largest_run_bytes(const Context *context) {
     return min_size(context->memory_limit_bytes / 8 / context->thread_count, LARGEST_RUN_BYTES);
 }
 
-static void close_file(void *self) {
-    const Sorter *sorter = self;
-    if (sorter->descriptor >= 0)
-        close(sorter->descriptor);
-}
-
 Sorter *sorter_create(const Context *context, Arena *arena) {
-    Sorter *sorter = ARENA_MAKE(
-        arena, Sorter, context, arena, min_size(FIRST_RUN_BYTES, largest_run_bytes(context)),
-        buffer_create(arena), .entries = buffer_create(arena), .is_in_order = true,
-        .output = buffer_create(arena), .descriptor = -1);
-    arena_on_release(arena, close_file, sorter);
-    return sorter;
+    return ARENA_MAKE(arena, Sorter, context, arena,
+                      min_size(FIRST_RUN_BYTES, largest_run_bytes(context)), buffer_create(arena),
+                      .entries = buffer_create(arena), .is_in_order = true,
+                      .output = buffer_create(arena), .file = scratch_file_create(context, arena));
 }
 
 static Bytes key_of(const char *records, Entry entry) {
@@ -119,25 +107,10 @@ static void sort_entries(char *records, Entry *entries, size_t count) {
     }
 }
 
-static bool write_bytes(Sorter *sorter, Bytes bytes, Error *error) {
-    if (sorter->descriptor < 0)
-        sorter->descriptor = scratch_file_open(sorter->context, sorter->arena);
-    sorter->written_bytes += bytes.length;
-    while (bytes.length) {
-        ssize_t count =
-            sorter->descriptor < 0 ? -1 : write(sorter->descriptor, bytes.data, bytes.length);
-        if (count < 0 && errno != EINTR)
-            return error_set_errno(error, "cannot keep sorted rows in %s",
-                                   sorter->context->scratch_folder);
-        bytes = bytes_after(bytes, count < 0 ? 0 : (size_t)count);
-    }
-    return true;
-}
-
 static bool write_output(Sorter *sorter, Error *error) {
     Bytes output = buffer_bytes(sorter->output);
     sorter->output->length = 0;
-    return write_bytes(sorter, output, error);
+    return scratch_file_append(sorter->file, output, error);
 }
 
 static bool write_run(Sorter *sorter, Error *error) {
@@ -146,7 +119,7 @@ static bool write_run(Sorter *sorter, Error *error) {
     size_t count = sorter->entries->length / sizeof *entries;
     if (!sorter->is_in_order)
         sort_entries(records, entries, count);
-    SortedRun run = {.end = sorter->written_bytes};
+    SortedRun run = {sorter->file, .end = sorter->file->size};
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch(records + entries[min_size(i + PREFETCH_DISTANCE, count - 1)].offset);
         Bytes record = run_record(records + entries[i].offset);
@@ -160,10 +133,10 @@ static bool write_run(Sorter *sorter, Error *error) {
         if (sorter->output->length >= WRITE_BYTES && !write_output(sorter, error))
             return false;
     }
-    if (!(sorter->is_in_order ? write_bytes(sorter, buffer_bytes(sorter->records), error)
-                              : write_output(sorter, error)))
+    if (!(sorter->is_in_order
+              ? scratch_file_append(sorter->file, buffer_bytes(sorter->records), error)
+              : write_output(sorter, error)))
         return false;
-    run.descriptor = sorter->descriptor;
     LIST_PUSH(sorter->arena, sorter->runs, run);
     if (sorter->runs.count % RUNS_OF_A_SIZE == 0)
         sorter->run_bytes = min_size(sorter->run_bytes * 4, largest_run_bytes(sorter->context));

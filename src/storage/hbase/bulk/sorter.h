@@ -2,8 +2,8 @@
 // order.
 #pragma once
 
-#include "base/context.h"
 #include "clients/hbase/cell.h"
+#include "storage/scratch_file.h"
 
 // Where a record with this key starts.
 typedef struct Landmark {
@@ -16,7 +16,7 @@ enum {
 };
 
 typedef struct SortedRun {
-    int descriptor;
+    const ScratchFile *file;
     uint64_t end;
     LIST(Landmark) landmarks; // the first is the run's start
 } SortedRun;
