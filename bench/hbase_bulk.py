@@ -43,7 +43,7 @@ def time_usual(match: Contest, java_write: float) -> None:
             f"{work}, over a snapshot",
             [SCANS[work]],
             "SET hive.hbase.snapshot.name=bench_snapshot",
-            warm_ups=1 if work == "SELECT *" else 2,
+            warm_ups=2 if work == QUERIES[0] else 1,
         )
     shell("drop bench_orders")
 
@@ -109,7 +109,7 @@ def time_large(match: Contest) -> None:
 def run(osmia: Osmia, runs: int) -> None:
     """Needs the service phoenix."""
     java_write = fill_orders(osmia)
-    with contest(osmia, runs) as match:
+    with contest(osmia, min(runs, 2)) as match:
         time_usual(match, java_write)
         time_large(match)
     shell("drop bench_copy")

@@ -135,7 +135,8 @@ static bool is_null_text(const Csv *csv, Bytes field) {
 }
 
 // The values go to the end of `unquoted`.
-static bool read_record(const Csv *csv, Bytes record, size_t row, bool takes_stray_quotes) {
+static bool read_record(const Csv *csv, Bytes record, size_t row, bool takes_stray_quotes,
+                        uint32_t *field_count) {
     FieldReading reading = {.syntax = &csv->syntax,
                             .record = record,
                             .takes_stray_quotes = takes_stray_quotes,
@@ -154,22 +155,50 @@ static bool read_record(const Csv *csv, Bytes record, size_t row, bool takes_str
                                 : span_between(data, reading.start, reading.next));
     }
     field_table_clear(&csv->table, row, column);
+    *field_count = (uint32_t)column;
     csv->unquoted->length = (size_t)(reading.next - csv->unquoted->data);
     return true;
+}
+
+// These are the signs of a value that lacks its quotes, and of another separator or a title.
+static void notice_odd_records(const Csv *csv, const Records *records,
+                               const uint32_t *field_counts) {
+    const RowSchema *schema = csv->table.schema;
+    Unreadable long_records = {0};
+    bool has_short = false;
+    for (size_t row = 0; row < records->count; row++) {
+        has_short |= field_counts[row] < schema->columns.count;
+        if (field_counts[row] > schema->columns.count && !long_records.count++)
+            long_records.example = records_bytes(records, row);
+    }
+    notices_count_records(schema->context->notices, schema->table_name,
+                          "had more fields than there are columns", long_records.count,
+                          long_records.example);
+    if (has_short)
+        notices_add(schema->context->notices,
+                    "\"%s\" has lines that are blank or have too few fields for separatorChar "
+                    "'%c', so their last columns are NULL",
+                    schema->table_name, csv->syntax.separator);
 }
 
 static bool start_batch(void *opaque, Records *records, UNUSED Error *error) {
     Csv *csv = opaque;
     // Without quotes, the container does not look for escapes.
     records->has_fields &= csv->syntax.has_quote || !csv->syntax.has_escape;
-    if (records->has_fields)
-        return true;
+    uint32_t field_counts[BATCH_ROWS];
+    uint32_t differences = 0;
     padded_clear(csv->unquoted);
-    for (size_t row = 0; row < records->count; row++) {
-        if (!read_record(csv, records_bytes(records, row), row, false))
-            read_record(csv, records_bytes(records, row), row, true);
+    for (size_t row = 0; records->has_fields && row < records->count; row++)
+        field_counts[row] = records->lasts[row] - records->firsts[row];
+    for (size_t row = 0; !records->has_fields && row < records->count; row++) {
+        if (!read_record(csv, records_bytes(records, row), row, false, &field_counts[row]))
+            read_record(csv, records_bytes(records, row), row, true, &field_counts[row]);
     }
     csv->table.data = padded_bytes(csv->unquoted).data;
+    for (size_t row = 0; row < records->count; row++)
+        differences |= field_counts[row] ^ (uint32_t)csv->table.schema->columns.count;
+    if (differences)
+        notice_odd_records(csv, records, field_counts);
     return true;
 }
 

@@ -92,6 +92,13 @@ def test_csv_with_quoted_line_breaks_is_split_rightly(osmia, share, simd):
         ) == [*expected, "6000"]
 
 
+@pytest.mark.parametrize("line", ["3;c", '3;"c""d"', "3,c,d", "a title", ""])
+def test_csv_warns_of_records_with_other_fields(osmia, line):
+    definition = table(osmia, f"1,a\n{line}\n2,b\n", "a string, b string", serde(CSV))
+    warning = osmia.run("-e", f"{definition} SELECT max(a) FROM t").stderr
+    assert ("had more fields" if line == "3,c,d" else "too few fields") in warning
+
+
 def test_csv_that_ends_inside_quotes_fails(osmia):
     error = osmia.error(
         table(osmia, '1,a\n2,"b\n3,c\n', "a string, b string", serde(CSV))

@@ -43,7 +43,8 @@ static TextReader *open_text(const RowSchema *schema, const ReadRequest *request
     }
     if (!is_base64 && !text->layout.delimiter.length)
         text->syntax = record_decoder_syntax(decoder);
-    decoder->notices_odd_lines = decoder->serde->field_syntax && schema->columns.count > 1;
+    decoder->notices_odd_lines = decoder->serde->field_syntax &&
+                                 !decoder->serde->quotes_line_breaks && schema->columns.count > 1;
     bool only_counts = !decoder->needs_records && !request->wants_offsets && !is_base64;
     text->lines = line_reader_create(
         arena, (LineOptions){
