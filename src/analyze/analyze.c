@@ -48,7 +48,8 @@ static Analyzer start(const Context *context, const TableSource *tables, Arena *
                       .arena = arena,
                       .error = error,
                       .database = context->moment.database,
-                      .string_partition_columns = ARENA_NEW(arena, ColumnSet)};
+                      .string_partition_columns = ARENA_NEW(arena, ColumnSet),
+                      .outer_aggregates = ARENA_NEW(arena, ColumnSet)};
 }
 
 const Expression *analyze_lone(Analyzer *analyzer, const ExpressionSyntax *syntax) {
@@ -65,6 +66,13 @@ const Column *analyze_constant(const Context *context, const ExpressionSyntax *s
     return value ? expression_value(arena, value, error) : NULL;
 }
 
+const char *column_heading(const Analyzer *analyzer, const NamedColumn *column) {
+    bool is_qualified = column->came_from_star && column->table &&
+                        analyzer_flag(analyzer, "hive.resultset.use.unique.column.names", true);
+    return is_qualified ? arena_format(analyzer->arena, "%s.%s", column->table, column->name)
+                        : column->name;
+}
+
 Query *analyze_query(const Context *context, const TableSource *tables, const QuerySyntax *syntax,
                      const Target *target, Arena *arena, Error *error) {
     Analyzer analyzer = start(context, tables, arena, error);
@@ -72,14 +80,10 @@ Query *analyze_query(const Context *context, const TableSource *tables, const Qu
     if (target ? !analyze_insert(&analyzer, syntax, target, &relation)
                : !analyze_relation(&analyzer, NULL, syntax, &relation))
         return NULL;
-    bool qualifies = analyzer_flag(&analyzer, "hive.resultset.use.unique.column.names", true);
     analyzer.query->root = relation.plan;
-    FOR_EACH (column, relation.columns) {
-        bool is_qualified = qualifies && column->came_from_star && column->table;
-        const char *heading =
-            is_qualified ? arena_format(arena, "%s.%s", column->table, column->name) : column->name;
-        LIST_PUSH(arena, analyzer.query->outputs, {column->name, heading, column->column});
-    }
+    FOR_EACH (column, relation.columns)
+        LIST_PUSH(arena, analyzer.query->outputs,
+                  {column->name, column_heading(&analyzer, column), column->column});
     return analyzer.query;
 }
 

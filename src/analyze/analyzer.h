@@ -22,6 +22,7 @@ typedef struct Analyzer {
     const char *database; // for a table name without one
     const CommonTables *common_tables;
     ColumnSet *string_partition_columns;
+    ColumnSet *outer_aggregates; // that a subquery has added to an enclosing query
     size_t depth;
     size_t steps;
 } Analyzer;
@@ -65,6 +66,7 @@ typedef struct PendingCall {
     GroupCall call;
     ExpressionList partition;
     OrderTermList order;
+    bool is_inner; // it is in the arguments of a window function
 } PendingCall;
 
 typedef LIST(PendingCall) PendingCallList;
@@ -80,6 +82,7 @@ typedef struct Block {
     ExpressionList group_keys;
     const Expression *grouping_mask; // with grouping sets
     PendingCallList aggregates;
+    PendingCallList inner_windows; // in the arguments of the others
     PendingCallList windows;
 } Block;
 
@@ -99,6 +102,7 @@ typedef struct Scope {
     AliasRule aliases;
     bool allows_aggregates;
     bool allows_windows;
+    const WindowSyntax *window; // of the call whose arguments these are
 } Scope;
 
 // analyzer.c
@@ -159,6 +163,23 @@ const Expression *analyze_grouping(Analyzer *analyzer, size_t position, const Sc
                                    ExpressionList keys);
 OrderTerm order_term(const Analyzer *analyzer, const OrderSyntax *syntax, const Expression *value);
 
+const Expression *take_field(Analyzer *analyzer, const Expression *value, size_t field);
+
+// derived_aggregate.c
+
+// Whether the call is of an aggregate that is written in terms of others.
+bool is_derived_aggregate(const ExpressionSyntax *syntax, const Function *function);
+const Expression *analyze_derived_aggregate(Analyzer *analyzer, const Scope *scope,
+                                            const ExpressionSyntax *syntax,
+                                            const Function *function);
+
+// rewrite.c
+
+typedef const Expression *Rewriter(Analyzer *analyzer, size_t position, ExpressionList arguments);
+
+// What writes a call in terms of other expressions, or NULL if it is bound as it is.
+Rewriter *find_rewriter(const Function *function, size_t argument_count);
+
 // conditional.c
 
 const Expression *make_logic(Analyzer *analyzer, size_t position, ExpressionKind kind,
@@ -202,6 +223,8 @@ MUST_CHECK bool order_result(Analyzer *analyzer, const Scope *outer, const Query
 
 MUST_CHECK bool analyze_source(Analyzer *analyzer, const Scope *outer, const SourceSyntax *syntax,
                                Relation *relation);
+MUST_CHECK bool analyze_unique_join(Analyzer *analyzer, const Scope *outer,
+                                    const SourceSyntax *syntax, Relation *relation);
 MUST_CHECK bool analyze_table(Analyzer *analyzer, const TableName *name, Relation *relation);
 // Sends the relation's columns through the script.
 MUST_CHECK bool analyze_script(Analyzer *analyzer, const ScriptSyntax *syntax, Relation *relation);
@@ -220,6 +243,8 @@ MUST_CHECK bool analyze_set_operation(Analyzer *analyzer, const Scope *outer,
                                       const QuerySyntax *syntax, Relation *relation);
 MUST_CHECK bool analyze_relation(Analyzer *analyzer, const Scope *outer, const QuerySyntax *syntax,
                                  Relation *relation);
+// Its name in a header line.
+const char *column_heading(const Analyzer *analyzer, const NamedColumn *column);
 // Gives the columns the names in a list such as `t (a, b)`, which may be empty.
 MUST_CHECK bool rename_columns(Analyzer *analyzer, size_t position, TextList names,
                                NamedColumnList *columns);

@@ -7,8 +7,9 @@ Block block_start(const Analyzer *analyzer) {
     return (Block){.first_column = analyzer->query->columns.count};
 }
 
-static bool is_lost(const Block *block, ColumnId column) {
-    return column >= block->first_column && !column_set_has(&block->plan->outputs, column);
+static bool is_lost(const Analyzer *analyzer, const Block *block, ColumnId column) {
+    return column >= block->first_column && !column_set_has(&block->plan->outputs, column) &&
+           !column_set_has(analyzer->outer_aggregates, column);
 }
 
 static bool fail_lost(Analyzer *analyzer, const Block *block, size_t position, ColumnId column) {
@@ -19,11 +20,11 @@ static bool fail_lost(Analyzer *analyzer, const Block *block, size_t position, C
 }
 
 static bool check_columns(Analyzer *analyzer, const Block *block, const Expression *expression) {
-    if (expression->kind == EXPRESSION_COLUMN && is_lost(block, expression->column))
+    if (expression->kind == EXPRESSION_COLUMN && is_lost(analyzer, block, expression->column))
         return fail_lost(analyzer, block, expression->position, expression->column);
     for (size_t i = 0; expression->subquery && i < expression->subquery->outer_columns.count; i++) {
         ColumnId column = expression->subquery->outer_columns.items[i];
-        if (is_lost(block, column))
+        if (is_lost(analyzer, block, column))
             return fail_lost(analyzer, block, expression->position, column);
     }
     FOR_EACH (operand, expression->operands) {
@@ -223,11 +224,16 @@ bool block_aggregate(Analyzer *analyzer, Block *block, IndexList grouping_sets) 
     return true;
 }
 
-bool block_windows(Analyzer *analyzer, Block *block) {
+static bool add_windows(Analyzer *analyzer, Block *block, PendingCallList calls) {
     Plan window = {.kind = PLAN_WINDOW};
-    if (!add_calls(analyzer, block, block->windows, &window))
+    if (!add_calls(analyzer, block, calls, &window))
         return false;
     if (window.calls.count)
         block->plan = plan_make(analyzer->arena, window, block->plan, NULL);
     return true;
+}
+
+bool block_windows(Analyzer *analyzer, Block *block) {
+    return add_windows(analyzer, block, block->inner_windows) &&
+           add_windows(analyzer, block, block->windows);
 }

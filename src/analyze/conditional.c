@@ -48,7 +48,7 @@ const Expression *make_logic(Analyzer *analyzer, size_t position, ExpressionKind
                              ExpressionList terms) {
     ExpressionList kept = {0};
     FOR_EACH (each, terms) {
-        const Expression *term = require_boolean(analyzer, position, *each);
+        const Expression *term = analyzer_cast(analyzer, position, *each, type_of(TYPE_BOOLEAN));
         if (!term)
             return NULL;
         bool is_known = term->constant && !column_is_null(term->constant, 0);

@@ -1,6 +1,5 @@
 // Expressions in general, and calls of ordinary functions.
 #include "analyze/analyzer.h"
-#include "parse/parser.h"
 
 // An expression's operands may be shared, as BETWEEN shares its first, and that can be nested.
 enum {
@@ -30,102 +29,6 @@ const Expression *analyze_condition(Analyzer *analyzer, const Scope *scope,
     return analyzer_cast(analyzer, syntax->position, analyze_expression(analyzer, scope, syntax),
                          type_of(TYPE_BOOLEAN));
 }
-
-static const Expression *make_between(Analyzer *analyzer, size_t position,
-                                      ExpressionList operands) {
-    const Expression *above =
-        analyzer_call_two(analyzer, position, ">=", operands.items[0], operands.items[1]);
-    const Expression *below =
-        above ? analyzer_call_two(analyzer, position, "<=", operands.items[0], operands.items[2])
-              : NULL;
-    return below ? make_logic(analyzer, position, EXPRESSION_AND,
-                              expression_pair(analyzer->arena, above, below))
-                 : NULL;
-}
-
-static const Expression *make_nullif(Analyzer *analyzer, size_t position, ExpressionList operands) {
-    const Expression *equal = analyzer_call(analyzer, position, "=", operands);
-    if (!equal)
-        return NULL;
-    ExpressionList branches = expression_pair(
-        analyzer->arena, equal, expression_null(analyzer->arena, operands.items[0]->type));
-    LIST_PUSH(analyzer->arena, branches, operands.items[0]);
-    return make_case(analyzer, position, branches);
-}
-
-// The default partition of a STRING column reads as its name, but it is where the NULLs went.
-static const Expression *make_null_test(Analyzer *analyzer, size_t position,
-                                        ExpressionList operands, bool wants_null) {
-    const Expression *value = operands.items[0];
-    const Expression *test =
-        analyzer_call(analyzer, position, wants_null ? "isnull" : "isnotnull", operands);
-    if (value->kind != EXPRESSION_COLUMN ||
-        !column_set_has(analyzer->string_partition_columns, value->column))
-        return test;
-    const Expression *name = expression_string(analyzer->arena, bytes_of(DEFAULT_PARTITION_NAME));
-    const Expression *by_name =
-        analyzer_call_two(analyzer, position, wants_null ? "=" : "<>", value, name);
-    return make_logic(analyzer, position, wants_null ? EXPRESSION_OR : EXPRESSION_AND,
-                      expression_pair(analyzer->arena, test, by_name));
-}
-
-static const Expression *make_is_null(Analyzer *analyzer, size_t position,
-                                      ExpressionList operands) {
-    return make_null_test(analyzer, position, operands, true);
-}
-
-static const Expression *make_is_not_null(Analyzer *analyzer, size_t position,
-                                          ExpressionList operands) {
-    return make_null_test(analyzer, position, operands, false);
-}
-
-// In `x IN (1, 'a')` no one type suits both, so the strings and the rest are looked up apart.
-static const Expression *make_in(Analyzer *analyzer, size_t position, ExpressionList operands) {
-    ExpressionList lists[2] = {expression_pair(analyzer->arena, operands.items[0], NULL),
-                               expression_pair(analyzer->arena, operands.items[0], NULL)};
-    for (size_t i = 1; i < operands.count; i++)
-        LIST_PUSH(analyzer->arena, lists[type_is_text(operands.items[i]->type)], operands.items[i]);
-    if (lists[0].count == 1 || lists[1].count == 1)
-        return analyzer_call(analyzer, position, "in", operands);
-    const Expression *others = analyzer_call(analyzer, position, "in", lists[0]);
-    const Expression *strings = others ? analyzer_call(analyzer, position, "in", lists[1]) : NULL;
-    return strings ? make_logic(analyzer, position, EXPRESSION_OR,
-                                expression_pair(analyzer->arena, others, strings))
-                   : NULL;
-}
-
-// Functions cannot parse a type's name, so they are given a value of the type.
-static const Expression *make_from_json(Analyzer *analyzer, size_t position,
-                                        ExpressionList operands) {
-    const Column *name = operands.items[1]->constant;
-    if (name && type_is_text(name->type) && !column_is_null(name, 0)) {
-        Parser parser =
-            parser_start(analyzer->arena, arena_copy_bytes(analyzer->arena, column_bytes(name, 0)),
-                         analyzer->error);
-        operands = expression_pair(analyzer->arena, operands.items[0],
-                                   expression_null(analyzer->arena, parse_type(&parser)));
-        if (!parser_finish(&parser)) {
-            error_format_prefix(analyzer->error, "the type for from_json");
-            error_at(analyzer->error, position);
-            return NULL;
-        }
-    }
-    return analyzer_call(analyzer, position, "from_json", operands);
-}
-
-// The functions that are written in terms of other expressions.
-static const struct Rewrite {
-    const char *name;
-    size_t least_arguments;
-    size_t most_arguments;
-    const Expression *(*make)(Analyzer *analyzer, size_t position, ExpressionList arguments);
-} rewrites[] = {
-    {"between", 3, 3, make_between},     {"coalesce", 1, SIZE_MAX, make_coalesce},
-    {"from_json", 2, 2, make_from_json}, {"if", 3, 3, make_case},
-    {"in", 2, SIZE_MAX, make_in},        {"isnotnull", 1, 1, make_is_not_null},
-    {"isnull", 1, 1, make_is_null},      {"nullif", 2, 2, make_nullif},
-    {"nvl", 1, SIZE_MAX, make_coalesce},
-};
 
 // A stored function needs no database's name in its own.
 static bool look_up_function(const Analyzer *analyzer, const char *name,
@@ -170,16 +73,12 @@ static const Expression *analyze_plain_call(Analyzer *analyzer, const Scope *sco
         return NULL;
     if (text_equal(function->name, "grouping") && arguments.count)
         return analyze_grouping(analyzer, syntax->position, scope, arguments);
-    for (const struct Rewrite *rewrite = rewrites; rewrite < rewrites + COUNT_OF(rewrites);
-         rewrite++) {
-        if (text_equal(function->name, rewrite->name) &&
-            arguments.count >= rewrite->least_arguments &&
-            arguments.count <= rewrite->most_arguments)
-            return rewrite->make(analyzer, syntax->position, arguments);
-    }
+    Rewriter *rewrite = find_rewriter(function, arguments.count);
+    if (rewrite)
+        return rewrite(analyzer, syntax->position, arguments);
     if (function->kind == FUNCTION_MACRO)
         return expand_macro(analyzer, syntax->position, function, arguments);
-    if (function->kind == FUNCTION_SYNTAX)
+    if (!function->bind)
         return analyzer_fail(analyzer, syntax->position, "%s is written %s", name, function->usage);
     return analyzer_call(analyzer, syntax->position, function->name, arguments);
 }
@@ -189,6 +88,8 @@ const Expression *analyze_call(Analyzer *analyzer, const Scope *scope,
     const Function *function = find_function(analyzer, syntax);
     if (!function)
         return NULL;
+    if (is_derived_aggregate(syntax, function))
+        return analyze_derived_aggregate(analyzer, scope, syntax, function);
     if (function->kind == FUNCTION_AGGREGATE || function->kind == FUNCTION_WINDOW ||
         text_equal(function->name, "avg"))
         return analyze_group_call(analyzer, scope, syntax, function);

@@ -95,7 +95,9 @@ static const Expression *add_call(Analyzer *analyzer, Block *block, const Expres
     pending.call.expression = analyzer_call(analyzer, syntax->position, name, arguments);
     if (!pending.call.expression)
         return NULL;
-    PendingCallList *calls = syntax->window ? &block->windows : &block->aggregates;
+    PendingCallList *calls = pending.is_inner ? &block->inner_windows
+                             : syntax->window ? &block->windows
+                                              : &block->aggregates;
     for (size_t i = 0; !syntax->window && i < calls->count; i++) {
         const PendingCall *earlier = &calls->items[i];
         if (earlier->call.is_distinct == pending.call.is_distinct &&
@@ -153,29 +155,87 @@ static bool counts_rows(const ExpressionSyntax *syntax) {
            (argument->kind == SYNTAX_STAR && !argument->operands.count);
 }
 
-const Expression *analyze_group_call(Analyzer *analyzer, const Scope *scope,
-                                     const ExpressionSyntax *syntax, const Function *function) {
-    if (!check_place(analyzer, scope, syntax, function))
-        return NULL;
+// A string that is no number adds nothing to a sum, and yet the sum is then not NULL.
+static const Expression *as_addend(Analyzer *analyzer, size_t position, const Expression *text) {
+    Arena *arena = analyzer->arena;
+    const Expression *is_given =
+        analyzer_call(analyzer, position, "isnotnull", expression_pair(arena, text, NULL));
+    ExpressionList branches =
+        expression_pair(arena, is_given, expression_integer(arena, type_of(TYPE_INT), 0));
+    LIST_PUSH(arena, branches, expression_null(arena, type_of(TYPE_DOUBLE)));
+    return make_coalesce(
+        analyzer, position,
+        expression_pair(arena, analyzer_cast(analyzer, position, text, type_of(TYPE_DOUBLE)),
+                        make_case(analyzer, position, branches)));
+}
+
+static bool reads_only_outer_columns(Analyzer *analyzer, const Scope *scope,
+                                     const ExpressionSyntax *syntax) {
+    ExpressionList arguments = {0};
+    ColumnSet columns = {0};
+    Scope plain = {.columns = scope->columns, .outer = scope->outer, .clause = scope->clause};
+    if (!analyze_expressions(analyzer, &plain, syntax->operands, &arguments))
+        return false;
+    FOR_EACH (argument, arguments)
+        expression_add_columns(analyzer->arena, *argument, &columns);
+    FOR_EACH (column, *scope->columns) {
+        if (column_set_has(&columns, column->column))
+            return false;
+    }
+    return columns.count > 0;
+}
+
+static const Expression *analyze_own_call(Analyzer *analyzer, const Scope *scope,
+                                          const ExpressionSyntax *syntax, const Function *function,
+                                          bool is_inner) {
     Scope inner = *scope;
     inner.clause = arena_format(analyzer->arena, "a call of %s", syntax->text.data);
     inner.aliases = scope->aliases == ALIASES_HIDDEN ? ALIASES_HIDDEN : ALIASES_LAST;
     inner.allows_aggregates = syntax->window != NULL;
     inner.allows_windows = false;
+    inner.window = is_inner ? NULL : syntax->window;
 
     ExpressionList arguments = {0};
     PendingCall pending = {
-        .call = {.is_distinct = syntax->is_distinct, .ignores_nulls = syntax->ignores_nulls}};
+        .call = {.is_distinct = syntax->is_distinct, .ignores_nulls = syntax->ignores_nulls},
+        .is_inner = is_inner};
     if (!counts_rows(syntax) &&
         !analyze_expressions(analyzer, &inner, syntax->operands, &arguments))
         return NULL;
+    inner.window = NULL;
     if (syntax->filter && !apply_filter(analyzer, &inner, syntax->filter, &arguments))
         return NULL;
     if (syntax->window && !analyze_window(analyzer, &inner, *syntax->window, &pending))
         return NULL;
     if (text_equal(function->name, "avg"))
         return add_average(analyzer, scope->block, syntax, pending, arguments);
+    if (text_equal(function->name, "sum") && arguments.count == 1 &&
+        type_is_text(arguments.items[0]->type))
+        arguments.items[0] = as_addend(analyzer, syntax->position, arguments.items[0]);
     return add_call(analyzer, scope->block, syntax, pending, function->name, arguments);
+}
+
+const Expression *analyze_group_call(Analyzer *analyzer, const Scope *scope,
+                                     const ExpressionSyntax *syntax, const Function *function) {
+    // In sum(lag(x)) OVER w, lag takes w too.
+    if (scope->window && !syntax->window &&
+        (text_equal(function->name, "lag") || text_equal(function->name, "lead"))) {
+        ExpressionSyntax windowed = *syntax;
+        windowed.window = scope->window;
+        return analyze_own_call(analyzer, scope, &windowed, function, true);
+    }
+    // In HAVING EXISTS (... WHERE x = min(outer.y)), the aggregate is the enclosing query's.
+    if (!syntax->window && !scope->allows_aggregates && scope->outer &&
+        scope->outer->allows_aggregates && reads_only_outer_columns(analyzer, scope, syntax)) {
+        ColumnId first = analyzer->query->columns.count;
+        const Expression *value = analyze_group_call(analyzer, scope->outer, syntax, function);
+        for (ColumnId column = first; column < analyzer->query->columns.count; column++)
+            column_set_add(analyzer->arena, analyzer->outer_aggregates, column);
+        return value;
+    }
+    return check_place(analyzer, scope, syntax, function)
+               ? analyze_own_call(analyzer, scope, syntax, function, false)
+               : NULL;
 }
 
 // With no keys, the whole mask: that is grouping__id.

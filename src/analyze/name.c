@@ -76,6 +76,19 @@ static bool is_group_key(const Block *block, const NamedColumn *column) {
     return false;
 }
 
+// After GROUP BY, a name that several tables have means the one column of them that is a key.
+static Match settle_by_group_keys(const Scope *scope, Match match) {
+    Match keys = {0};
+    if (!match.rival || !scope->allows_aggregates)
+        return match;
+    FOR_EACH (column, *scope->columns) {
+        if (text_equal(column->name, match.column->name) && belongs_to(column, NULL) &&
+            is_group_key(scope->block, column))
+            keys = (Match){column, keys.column};
+    }
+    return keys.column ? keys : match;
+}
+
 static bool prefers_alias(const Scope *scope, Match match) {
     if (scope->aliases == ALIASES_HIDDEN)
         return false;
@@ -110,6 +123,7 @@ static const Expression *analyze_bare_name(Analyzer *analyzer, const Scope *inne
                                  "the select list has more than one \"%s\"", name);
         if (aliased)
             return aliased;
+        match = settle_by_group_keys(scope, match);
         if (match.rival)
             return fail_ambiguous(analyzer, syntax->position, match);
         if (match.column)
@@ -145,7 +159,7 @@ static const Type *field_type(Arena *arena, const Type *type, size_t field) {
                : type_child(type, field);
 }
 
-static const Expression *take_field(Analyzer *analyzer, const Expression *value, size_t field) {
+const Expression *take_field(Analyzer *analyzer, const Expression *value, size_t field) {
     Arena *arena = analyzer->arena;
     return expression_fold(
         arena, expression_make(arena, (Expression){.kind = EXPRESSION_FIELD,

@@ -15,12 +15,28 @@ static const Expression *analyze_key(Analyzer *analyzer, const Scope *scope,
     return analyzer_fail(analyzer, syntax->position, "the select list has no column %zu", number);
 }
 
+// CLUSTER BY puts each key in both lists.
+static bool check_cluster_keys(Analyzer *analyzer, const Block *block, const QuerySyntax *syntax) {
+    for (size_t i = 0; i < min_size(syntax->distribute_by.count, syntax->sort_by.count); i++) {
+        const ExpressionSyntax *key = syntax->distribute_by.items[i];
+        bool is_fine = key != syntax->sort_by.items[i].key || key->kind != SYNTAX_NAME;
+        FOR_EACH (item, block->items)
+            is_fine = is_fine || text_equal(item->named.name, key->text.data);
+        if (!is_fine)
+            return analyzer_fail(analyzer, key->position,
+                                 "CLUSTER BY takes columns of the select list, which has no \"%s\"",
+                                 key->text.data);
+    }
+    return true;
+}
+
 bool analyze_ordering(Analyzer *analyzer, Scope scope, const QuerySyntax *syntax,
                       Ordering *ordering) {
     scope.aliases = ALIASES_FIRST;
     scope.clause = "DISTRIBUTE BY";
     *ordering = (Ordering){0};
-    if (!analyze_expressions(analyzer, &scope, syntax->distribute_by, &ordering->distribution))
+    if (!analyze_expressions(analyzer, &scope, syntax->distribute_by, &ordering->distribution) ||
+        !check_cluster_keys(analyzer, scope.block, syntax))
         return false;
     scope.clause = syntax->order_by.count ? "ORDER BY" : "SORT BY";
     OrderSyntaxList keys = syntax->order_by.count ? syntax->order_by : syntax->sort_by;

@@ -21,8 +21,14 @@ typedef struct Select {
 
 static Scope scope_of(const Select *select, const char *clause, AliasRule aliases,
                       bool allows_aggregates, bool allows_windows) {
-    return (Scope){select->scope.columns, select->scope.outer, select->scope.block, clause, aliases,
-                   allows_aggregates,     allows_windows};
+    return (Scope){select->scope.columns,
+                   select->scope.outer,
+                   select->scope.block,
+                   clause,
+                   aliases,
+                   allows_aggregates,
+                   allows_windows,
+                   NULL};
 }
 
 static bool analyze_from(Analyzer *analyzer, const Scope *outer, const SourceSyntax *syntax,

@@ -130,6 +130,8 @@ bool analyze_source(Analyzer *analyzer, const Scope *outer, const SourceSyntax *
         succeeded = analyze_join(analyzer, outer, syntax, relation);
     else if (syntax->kind == SOURCE_LATERAL_VIEW)
         succeeded = analyze_lateral_view(analyzer, outer, syntax, relation);
+    else if (syntax->kind == SOURCE_UNIQUE_JOIN)
+        succeeded = analyze_unique_join(analyzer, outer, syntax, relation);
     else
         succeeded = analyze_named(analyzer, outer, syntax, relation);
     analyzer_leave(analyzer);

@@ -76,7 +76,8 @@ bool analyze_values(Analyzer *analyzer, const QuerySyntax *syntax, FieldList typ
                                                        : common_type(analyzer, syntax, rows, i);
         if (!type || !fill_column(analyzer, syntax, rows, i, type, values.batches))
             return false;
-        const char *name = arena_format(arena, "col%zu", i + 1);
+        const char *alias = i < syntax->aliases.count ? syntax->aliases.items[i] : NULL;
+        const char *name = alias ? alias : arena_format(arena, "col%zu", i + 1);
         LIST_PUSH(arena, values.defines, query_add_column(analyzer->query, name, type));
         LIST_PUSH(arena, relation->columns, {.name = name, .column = LIST_LAST(values.defines)});
     }

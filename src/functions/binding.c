@@ -82,6 +82,10 @@ const Zone *call_zone(const Call *call, Error *error) {
 }
 
 bool call_is_strict(const Call *call, const char *setting) {
+    // Where it is set, this older setting decides all the checks.
+    const char *mode = properties_get(call->context->settings, "hive.mapred.mode", NULL);
+    if (mode && bytes_start_with(bytes_of(setting), bytes_of("hive.strict.checks.")))
+        return text_equal(mode, "strict");
     return !bytes_equal_ignoring_case(
         bytes_of(properties_get(call->context->settings, setting, "true")), "false");
 }

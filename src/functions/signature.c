@@ -19,12 +19,14 @@ typedef struct Parameter {
 
 static const Parameter parameters[] = {
     {"string", "a string", TYPE_STRING, TEXTS | KIND(BINARY), PRIMITIVES},
+    {"text", "a string", TYPE_STRING, TEXTS, 0},
     {"binary", "a string or binary", TYPE_BINARY, TEXTS | KIND(BINARY), 0},
     {"boolean", "a boolean", TYPE_BOOLEAN, KIND(BOOLEAN), PRIMITIVES},
     {"int", "an integer", TYPE_INT, INTEGERS, TEXTS},
     {"bigint", "an integer", TYPE_BIGINT, INTEGERS, 0},
     {"double", "a number", TYPE_DOUBLE, KIND(DOUBLE), NUMBERS | TEXTS},
     {"number", "a number", TYPE_DOUBLE, NUMBERS, TEXTS},
+    {"numeric", "a number", TYPE_DOUBLE, NUMBERS, 0},
     {"date", "a date, a timestamp or a string", TYPE_DATE, KIND(DATE), MOMENTS | TEXTS},
     {"timestamp", "a date, a timestamp or a string", TYPE_TIMESTAMP, KIND(TIMESTAMP),
      MOMENTS | TEXTS},

@@ -112,6 +112,8 @@ static void parse_set(Parser *parser, Statement *statement) {
         storage->serde_properties = parse_properties(parser);
     } else if (parser_accept(parser, "fileformat")) {
         parse_file_format(parser, storage);
+        if (storage->input_format && !storage->serde.text)
+            parser_expected(parser, "SERDE and its class");
     } else if (parser_accept(parser, "location")) {
         statement->alteration = ALTER_SET_LOCATION;
         statement->location = parse_mentioned_string(parser);
@@ -131,6 +133,16 @@ static void parse_unset(Parser *parser, Statement *statement) {
     statement->alteration = is_serde ? ALTER_UNSET_SERDE_PROPERTIES : ALTER_UNSET_PROPERTIES;
     statement->if_exists = parser_accept(parser, "if exists");
     statement->properties = parse_properties(parser);
+}
+
+// After PARTITION COLUMN "(": column ")"
+static void parse_partition_column(Parser *parser, Statement *statement) {
+    statement->kind = STATEMENT_ALTER_TABLE;
+    statement->alteration = ALTER_PARTITION_COLUMN;
+    statement->name.position = parser->token->position;
+    LIST_PUSH(parser->arena, statement->columns, parse_column(parser, &statement->constraints));
+    statement->name.text = statement->columns.items[0].name;
+    parser_expect(parser, ")");
 }
 
 // What may follow a table or one of its partitions.
@@ -163,9 +175,9 @@ static void parse_alteration(Parser *parser, Statement *statement) {
 }
 
 void parse_alter(Parser *parser, Statement *statement) {
-    static const char *const lacking[] = {
-        "drop column",    "archive",    "unarchive", "compact", "partition column",
-        "update columns", "not sorted", "into",      "execute", "convert"};
+    static const char *const lacking[] = {"drop column", "archive",        "unarchive",
+                                          "compact",     "update columns", "not sorted",
+                                          "into",        "execute",        "convert"};
     if (parser_accept_database(parser)) {
         parse_alter_database(parser, statement);
         return;
@@ -174,6 +186,10 @@ void parse_alter(Parser *parser, Statement *statement) {
     if (!statement->is_view && !parser_accept(parser, "table"))
         parser_expected(parser, "TABLE, VIEW or DATABASE");
     statement->table = parse_table_name(parser);
+    if (parser_accept(parser, "partition column (")) {
+        parse_partition_column(parser, statement);
+        return;
+    }
     statement->partition = parse_partition(parser, false);
     parser_refuse(parser, "ALTER TABLE ... ", lacking, COUNT_OF(lacking));
     bool is_whole = !statement->partition.terms.count;
@@ -201,4 +217,8 @@ void parse_alter(Parser *parser, Statement *statement) {
     } else {
         parse_alteration(parser, statement);
     }
+    // A view's partitions only label it, so these change none of its properties.
+    if (statement->is_view && (statement->kind == STATEMENT_ADD_PARTITIONS ||
+                               statement->kind == STATEMENT_DROP_PARTITIONS))
+        statement->kind = STATEMENT_ALTER_TABLE;
 }

@@ -77,7 +77,26 @@ static bool at_window_clause(const Parser *parser) {
            parser_at(parser, "range");
 }
 
-// window: name | "(" [ name ] [ PARTITION BY list ] [ ORDER BY list ] frame ")"
+// partitioning: CLUSTER BY list | [ PARTITION BY list ] [ ORDER BY list ]
+//             | [ DISTRIBUTE BY list ] [ SORT BY list ]
+void parse_partitioning(Parser *parser, ExpressionSyntaxList *partition, OrderSyntaxList *order) {
+    bool clusters = parser_accept(parser, "cluster by");
+    bool distributes = !clusters && parser_accept(parser, "distribute by");
+    if (clusters || distributes || parser_accept(parser, "partition by"))
+        *partition = parse_expression_list(parser);
+    if (clusters) {
+        FOR_EACH (key, *partition)
+            LIST_PUSH(parser->arena, *order, {.key = *key});
+        return;
+    }
+    if (partition->count && parser_at(parser, distributes ? "order by" : "sort by"))
+        parser_expected(parser, distributes ? "SORT BY after DISTRIBUTE BY"
+                                            : "ORDER BY after PARTITION BY");
+    if (parser_accept(parser, "order by") || parser_accept(parser, "sort by"))
+        *order = parse_order_list(parser);
+}
+
+// window: name | "(" [ name ] partitioning frame ")"
 WindowSyntax *parse_window(Parser *parser) {
     WindowSyntax *window =
         ARENA_MAKE(parser->arena, WindowSyntax, .position = parser->token->position);
@@ -86,15 +105,7 @@ WindowSyntax *parse_window(Parser *parser) {
         window->base = parse_name(parser);
     if (!is_enclosed)
         return window;
-    bool clusters = parser_accept(parser, "cluster by");
-    if (clusters || parser_accept(parser, "partition by") || parser_accept(parser, "distribute by"))
-        window->partition = parse_expression_list(parser);
-    if (clusters) {
-        FOR_EACH (key, window->partition)
-            LIST_PUSH(parser->arena, window->order, {.key = *key});
-    } else if (parser_accept(parser, "order by") || parser_accept(parser, "sort by")) {
-        window->order = parse_order_list(parser);
-    }
+    parse_partitioning(parser, &window->partition, &window->order);
     window->frame = parse_frame(parser);
     parser_expect(parser, ")");
     return window;
@@ -156,23 +167,6 @@ static void parse_null_treatment(Parser *parser, ExpressionSyntax *call) {
         !parser_accept(parser, "respect nulls") && parser_accept(parser, "ignore nulls");
 }
 
-// After WITHIN GROUP "(" ORDER BY: expression ")". It becomes the percentile's first argument.
-static void parse_within_group(Parser *parser, ExpressionSyntax *call) {
-    if (!bytes_start_with(call->text, bytes_of("percentile_")) || call->operands.count != 1) {
-        parser_fail(
-            parser, call->position,
-            "WITHIN GROUP is only for percentile_cont(fraction) and percentile_disc(fraction)");
-        return;
-    }
-    OrderSyntax order = parse_order(parser);
-    if (order.is_descending)
-        parser_fail(parser, call->position, "WITHIN GROUP in descending order is not supported");
-    syntax_add_operand(parser, call, order.key);
-    call->operands.items[1] = call->operands.items[0];
-    call->operands.items[0] = order.key;
-    parser_expect(parser, ")");
-}
-
 // function_name: [ name "." ] name
 const char *parse_function_name(Parser *parser) {
     const char *name = parse_any_name(parser);
@@ -197,8 +191,10 @@ const ExpressionSyntax *parse_call(Parser *parser) {
         parse_arguments(parser, call);
     parse_null_treatment(parser, call);
     parser_expect(parser, ")");
-    if (parser_accept(parser, "within group ( order by"))
-        parse_within_group(parser, call);
+    if (parser_accept(parser, "within group ( order by")) {
+        call->within_group = parse_order_list(parser);
+        parser_expect(parser, ")");
+    }
     if (parser_accept(parser, "filter ( where")) {
         call->filter = parse_expression(parser);
         parser_expect(parser, ")");

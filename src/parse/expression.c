@@ -189,17 +189,16 @@ static const ExpressionSyntax *parse_in(Parser *parser, size_t position,
 
 // After LIKE: ( ANY | ALL ) "(" expression { "," expression } ")"
 static const ExpressionSyntax *parse_like_list(Parser *parser, size_t position,
-                                               const ExpressionSyntax *left, const char *function) {
-    ExpressionSyntax *node =
-        syntax_node(parser, parser_at(parser, "any") ? SYNTAX_OR : SYNTAX_AND, position);
+                                               const ExpressionSyntax *left) {
+    ExpressionSyntax *call =
+        syntax_call(parser, position, parser_at(parser, "any") ? "likeany" : "likeall", left, NULL);
     parser_take(parser);
     parser_expect(parser, "(");
     do
-        syntax_add_operand(parser, node,
-                           syntax_call(parser, position, function, left, parse_expression(parser)));
+        syntax_add_operand(parser, call, parse_expression(parser));
     while (parser_accept(parser, ","));
     parser_expect(parser, ")");
-    return node;
+    return call;
 }
 
 // The predicates that NOT may come before. NULL if none is next.
@@ -217,8 +216,9 @@ static const ExpressionSyntax *parse_negatable(Parser *parser, const ExpressionS
     const Operator *match = accept_operator(parser, matches, 0);
     if (!match)
         return NULL;
-    if (parser_at(parser, "any (") || parser_at(parser, "all ("))
-        return parse_like_list(parser, position, left, match->function);
+    if (text_equal(match->function, "like") &&
+        (parser_at(parser, "any (") || parser_at(parser, "all (")))
+        return parse_like_list(parser, position, left);
     return syntax_call(parser, position, match->function, left, parse_arithmetic(parser));
 }
 

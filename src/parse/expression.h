@@ -31,3 +31,7 @@ const SourceSyntax *parse_source(Parser *parser);
 const QuerySyntax *parse_subquery(Parser *parser);
 // A unit of time, singular or plural. NULL, with nothing taken, if none is next.
 const char *parse_time_unit(Parser *parser);
+// The keys of a window or a partitioned table function, if any are next.
+void parse_partitioning(Parser *parser, ExpressionSyntaxList *partition, OrderSyntaxList *order);
+// After LIMIT.
+void parse_limit(Parser *parser, QuerySyntax *query);

@@ -1,6 +1,8 @@
 // The grammar of literals, names, CASE, CAST and parentheses.
 #include "parse/expression.h"
 
+#include <stdlib.h>
+
 static ExpressionSyntax *literal(Parser *parser, ExpressionSyntaxKind kind, size_t position,
                                  Bytes text) {
     ExpressionSyntax *node = syntax_node(parser, kind, position);
@@ -149,9 +151,29 @@ static const ExpressionSyntax *subquery(Parser *parser, ExpressionSyntaxKind kin
     return node;
 }
 
+// After _UTF-8: string | 0x and the bytes in hexadecimal
+static const ExpressionSyntax *parse_encoded_string(Parser *parser, size_t position) {
+    if (parser->token->kind == TOKEN_STRING)
+        return literal(parser, SYNTAX_STRING, position, parse_string(parser));
+    Bytes digits = parser->token->text;
+    if (!bytes_start_with(digits, bytes_of("0x")) || digits.length % 2 ||
+        strspn(digits.data + 2, "0123456789abcdef") != digits.length - 2)
+        parser_expected(parser, "a string, or 0x and pairs of hexadecimal digits");
+    parser_take(parser);
+    Buffer *text = buffer_create(parser->arena);
+    for (size_t i = 2; i + 1 < digits.length; i += 2)
+        buffer_append_byte(text,
+                           (char)strtol((char[]){digits.data[i], digits.data[i + 1], 0}, NULL, 16));
+    return literal(parser, SYNTAX_STRING, position, (Bytes){buffer_text(text), text->length});
+}
+
 // The forms that start with a word which is a name anywhere else. NULL if none is next.
 static const ExpressionSyntax *parse_unreserved_form(Parser *parser, size_t position) {
     const Token *next = parser_peek(parser, 1);
+    if (parser_at(parser, "_utf -") && text_equal(parser_peek(parser, 2)->text.data, "8")) {
+        parser->token = parser_peek(parser, 3);
+        return parse_encoded_string(parser, position);
+    }
     if (next->kind == TOKEN_STRING) {
         if (parser_accept(parser, "date"))
             return parse_typed_literal(parser, position, TYPE_DATE);

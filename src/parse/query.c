@@ -121,7 +121,12 @@ static void parse_group_by(Parser *parser, SelectSyntax *select) {
 // After WINDOW: name AS window { "," name AS window }
 static void parse_named_windows(Parser *parser, SelectSyntax *select) {
     do {
+        size_t position = parser->token->position;
         const char *name = parse_name(parser);
+        FOR_EACH (earlier, select->windows) {
+            if (text_equal((*earlier)->name, name))
+                parser_fail(parser, position, "WINDOW defines \"%s\" twice", name);
+        }
         parser_expect(parser, "as");
         WindowSyntax *window = parse_window(parser);
         window->name = name;
@@ -161,15 +166,23 @@ static QuerySyntax *parse_select(Parser *parser, const SourceSyntax *from) {
     return query;
 }
 
-// values: VALUES "(" list ")" { "," "(" list ")" }
+// values: VALUES "(" expression [ alias ] { "," ... } ")" { "," "(" list ")" }
 static QuerySyntax *parse_values(Parser *parser) {
     QuerySyntax *query = query_node(parser, QUERY_VALUES);
+    ExpressionSyntaxList first_row = {0};
     parser_expect(parser, "values");
+    parser_expect(parser, "(");
     do {
+        LIST_PUSH(parser->arena, first_row, parse_expression(parser));
+        LIST_PUSH(parser->arena, query->aliases, parse_alias(parser));
+    } while (parser_accept(parser, ","));
+    parser_expect(parser, ")");
+    LIST_PUSH(parser->arena, query->rows, first_row);
+    while (parser_accept(parser, ",")) {
         parser_expect(parser, "(");
         LIST_PUSH(parser->arena, query->rows, parse_expression_list(parser));
         parser_expect(parser, ")");
-    } while (parser_accept(parser, ","));
+    }
     return query;
 }
 
@@ -187,7 +200,7 @@ static QuerySyntax *parse_operand(Parser *parser, const SourceSyntax *from) {
 }
 
 // After LIMIT: count [ OFFSET count ] | count "," count
-static void parse_limit(Parser *parser, QuerySyntax *query) {
+void parse_limit(Parser *parser, QuerySyntax *query) {
     query->has_limit = true;
     query->limit = parse_count(parser);
     if (parser_accept(parser, "offset")) {

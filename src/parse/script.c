@@ -36,7 +36,10 @@ static FieldList parse_script_columns(Parser *parser) {
     FieldList columns = {0};
     bool is_enclosed = parser_accept(parser, "(");
     do {
+        size_t position = parser->token->position;
         Field column = {.name = parse_name(parser), .type = type_of(TYPE_STRING)};
+        if (fields_find(&columns, column.name, &(size_t){0}))
+            parser_fail(parser, position, "AS names \"%s\" twice", column.name);
         if (parser_at_type(parser))
             column.type = parse_type(parser);
         LIST_PUSH(parser->arena, columns, column);

@@ -1,5 +1,7 @@
 // The grammar of SHOW and DESCRIBE.
 #include "parse/clauses.h"
+#include "parse/expression.h"
+#include "parse/synthesis.h"
 
 // [ ( FROM | IN ) database ]
 static void parse_scope(Parser *parser, Statement *statement) {
@@ -36,13 +38,44 @@ static void parse_show_properties(Parser *parser, Statement *statement) {
     }
 }
 
+// After SHOW [ EXTENDED ] TABLES or VIEWS: scope ( WHERE table_type "=" string | pattern )
+static void parse_show_tables(Parser *parser, Statement *statement) {
+    statement->kind = STATEMENT_SHOW_TABLES;
+    parse_scope(parser, statement);
+    if (!parser_accept(parser, "where")) {
+        parse_pattern(parser, statement);
+        return;
+    }
+    if (!text_equal(parser->token->text.data, "table_type"))
+        parser_expected(parser, "`table_type`");
+    parser_take(parser);
+    parser_expect(parser, "=");
+    statement->table_type = parse_mentioned_string(parser);
+}
+
+// After SHOW PARTITIONS: table [ partition ] [ WHERE expression ] [ ORDER BY list ] [ LIMIT count ]
+// The last three make a query that lacks its FROM clause and its select list.
+static void parse_show_partitions(Parser *parser, Statement *statement) {
+    statement->kind = STATEMENT_SHOW_PARTITIONS;
+    statement->table = parse_table_name(parser);
+    statement->partition = parse_partition(parser, false);
+    const Token *first = parser->token;
+    QuerySyntax *query =
+        synthesize_select((Synthesis){parser->arena, first->position}, NULL,
+                          parser_accept(parser, "where") ? parse_expression(parser) : NULL);
+    if (parser_accept(parser, "order by"))
+        query->order_by = parse_order_list(parser);
+    if (parser_accept(parser, "limit"))
+        parse_limit(parser, query);
+    statement->query = parser->token == first ? NULL : query;
+}
+
 void parse_show(Parser *parser, Statement *statement) {
     statement->is_view = parser_accept(parser, "views");
     statement->is_sorted = parser_accept(parser, "sorted columns");
-    if (statement->is_view || parser_accept(parser, "tables")) {
-        statement->kind = STATEMENT_SHOW_TABLES;
-        parse_scope(parser, statement);
-        parse_pattern(parser, statement);
+    statement->is_extended = parser_accept(parser, "extended tables");
+    if (statement->is_view || statement->is_extended || parser_accept(parser, "tables")) {
+        parse_show_tables(parser, statement);
     } else if (statement->is_sorted || parser_accept(parser, "columns")) {
         parse_show_columns(parser, statement);
     } else if (parser_accept(parser, "databases") || parser_accept(parser, "schemas")) {
@@ -52,9 +85,7 @@ void parse_show(Parser *parser, Statement *statement) {
         statement->kind = STATEMENT_SHOW_FUNCTIONS;
         parse_pattern(parser, statement);
     } else if (parser_accept(parser, "partitions")) {
-        statement->kind = STATEMENT_SHOW_PARTITIONS;
-        statement->table = parse_table_name(parser);
-        statement->partition = parse_partition(parser, false);
+        parse_show_partitions(parser, statement);
     } else if (parser_accept(parser, "tblproperties")) {
         parse_show_properties(parser, statement);
     } else if (parser_accept(parser, "create table")) {

@@ -1,5 +1,6 @@
 // The grammar of the FROM clause.
 #include "parse/expression.h"
+#include "parse/synthesis.h"
 
 #include <stdlib.h>
 
@@ -10,9 +11,10 @@ static SourceSyntax *source_node(Parser *parser, SourceSyntaxKind kind) {
 
 static bool at_next_clause(const Parser *parser) {
     static const char *const starts[] = {
-        "group by", "order by",  "sort by",     "cluster by", "distribute by", "limit",  "window",
-        "qualify",  "intersect", "except",      "minus",      "left",          "right",  "full",
-        "inner",    "using",     "tablesample", "map",        "reduce",        "values",
+        "group by", "order by", "sort by",      "cluster by", "distribute by", "limit",
+        "window",   "qualify",  "intersect",    "except",     "minus",         "left",
+        "right",    "full",     "inner",        "using",      "tablesample",   "map",
+        "reduce",   "values",   "partition by",
     };
     // A comma or the end after the word shows that it is a name after all.
     const Token *next = parser_peek(parser, 1);
@@ -96,7 +98,51 @@ static const SampleSyntax *parse_sample(Parser *parser) {
     return sample;
 }
 
-// source: ( table_name [ sample ] | subquery ) [ alias [ name_list ] ] | "(" sources ")"
+static bool at_passing_function(const Parser *parser) {
+    return parser_at(parser, "noop ( on") || parser_at(parser, "noopwithmap ( on") ||
+           parser_at(parser, "noopstreaming ( on") ||
+           parser_at(parser, "noopwithmapstreaming ( on");
+}
+
+// passing_function: name "(" ON source partitioning ")". It gives its source's rows in that order.
+static void parse_passing_function(Parser *parser, SourceSyntax *source) {
+    Synthesis synthesis = {parser->arena, source->position};
+    parser_take(parser);
+    parser_expect(parser, "( on");
+    if (!parser_enter(parser))
+        return;
+    QuerySyntax *query = synthesize_select(synthesis, parse_source(parser), NULL);
+    parser_leave(parser);
+    synthesize_item(synthesis, query, SYNTAX(synthesis, SYNTAX_STAR, NULL), NULL);
+    parse_partitioning(parser, &query->distribute_by, &query->sort_by);
+    parser_expect(parser, ")");
+    source->kind = SOURCE_QUERY;
+    source->query = query;
+}
+
+// After UNIQUEJOIN: [ PRESERVE ] table_name [ alias ] "(" list ")" { "," ... }
+static const SourceSyntax *parse_unique_join(Parser *parser) {
+    SourceSyntax *join = source_node(parser, SOURCE_UNIQUE_JOIN);
+    do {
+        UniqueJoinMember member = {.is_preserved = parser_accept(parser, "preserve")};
+        SourceSyntax *table = source_node(parser, SOURCE_TABLE);
+        table->table = parse_table_name(parser);
+        table->alias = parse_alias(parser);
+        member.source = table;
+        parser_expect(parser, "(");
+        member.keys = parse_expression_list(parser);
+        parser_expect(parser, ")");
+        LIST_PUSH(parser->arena, join->members, member);
+        if (member.keys.count != join->members.items[0].keys.count)
+            parser_fail(parser, table->position, "each table of UNIQUEJOIN needs as many keys");
+        if (join->members.count > MAX_NESTING)
+            parser_fail(parser, table->position, "UNIQUEJOIN takes up to %d tables", MAX_NESTING);
+    } while (parser_accept(parser, ","));
+    return join;
+}
+
+// source: ( table_name [ sample ] | subquery | passing_function ) [ alias [ name_list ] ] | "("
+// sources ")"
 const SourceSyntax *parse_source(Parser *parser) {
     SourceSyntax *source = source_node(parser, SOURCE_TABLE);
     if (parser_at_subquery(parser)) {
@@ -106,6 +152,12 @@ const SourceSyntax *parse_source(Parser *parser) {
         const SourceSyntax *inner = parse_sources(parser);
         parser_expect(parser, ")");
         return inner;
+    } else if (at_passing_function(parser)) {
+        parse_passing_function(parser, source);
+    } else if (parser_at_name(parser) && parser_peek(parser, 1)->source.data[0] == '(' &&
+               text_equal(parser_peek(parser, 2)->text.data, "on")) {
+        parser_fail(parser, source->position, "the partitioned table function %s is not supported",
+                    parser->token->text.data);
     } else {
         source->table = parse_table_name(parser);
         source->sample = parse_sample(parser);
@@ -155,6 +207,8 @@ static const SourceSyntax *parse_lateral_views(Parser *parser, const SourceSynta
 // sources: source { lateral_view } { join source { lateral_view } [ ON expression | USING name_list
 // ] { lateral_view } }
 const SourceSyntax *parse_sources(Parser *parser) {
+    if (parser_peek(parser, 1)->kind != TOKEN_END && parser_accept(parser, "uniquejoin"))
+        return parse_unique_join(parser);
     if (!parser_enter(parser))
         return source_node(parser, SOURCE_TABLE);
     size_t levels = 1;

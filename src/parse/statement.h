@@ -119,6 +119,7 @@ typedef enum Alteration {
     ALTER_ADD_COLUMNS,
     ALTER_REPLACE_COLUMNS,
     ALTER_CHANGE_COLUMN,
+    ALTER_PARTITION_COLUMN,
     ALTER_SET_STORAGE,
     ALTER_UNSET_SERDE_PROPERTIES,
     ALTER_SET_LOCATION,
@@ -145,6 +146,7 @@ typedef struct Statement {
     LIST(PartitionSyntax) partitions; // to add or drop, or the new name of one
     TableName other_table;            // after LIKE or RENAME TO
     Mention name;                     // of a column, function, property or owner; or a pattern
+    Mention table_type;               // in SHOW TABLES
     TextList field_path;              // in DESCRIBE t column.field
 
     // What it defines.

@@ -90,6 +90,7 @@ struct ExpressionSyntax {
     // For a call.
     bool is_distinct;
     bool ignores_nulls;
+    OrderSyntaxList within_group;
     const ExpressionSyntax *filter;
     const WindowSyntax *window;
 };
@@ -108,6 +109,7 @@ typedef enum SourceSyntaxKind {
     SOURCE_QUERY,
     SOURCE_JOIN,         // left, right, and expression or names
     SOURCE_LATERAL_VIEW, // left, and the call in expression
+    SOURCE_UNIQUE_JOIN,  // members
 } SourceSyntaxKind;
 
 typedef struct SampleSyntax {
@@ -124,6 +126,12 @@ typedef struct SampleSyntax {
     ExpressionSyntaxList keys; // to hash, in place of the table's bucket columns
 } SampleSyntax;
 
+typedef struct UniqueJoinMember {
+    const SourceSyntax *source;
+    ExpressionSyntaxList keys;
+    bool is_preserved;
+} UniqueJoinMember;
+
 struct SourceSyntax {
     SourceSyntaxKind kind;
     size_t position;
@@ -137,6 +145,7 @@ struct SourceSyntax {
     const SourceSyntax *left;
     const SourceSyntax *right;
     const ExpressionSyntax *expression;
+    LIST(UniqueJoinMember) members;
 };
 
 typedef struct SelectItem {
@@ -202,6 +211,7 @@ struct QuerySyntax {
     CommonTableList with;
     SelectSyntax select;
     LIST(ExpressionSyntaxList) rows;
+    TextList aliases; // of the values in the first row; NULL for one that has none
     LIST(const QuerySyntax *) operands;
     bool keeps_duplicates; // ALL
     OrderSyntaxList order_by;

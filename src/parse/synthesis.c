@@ -1,5 +1,7 @@
 #include "parse/synthesis.h"
 
+#include "parse/parser.h"
+
 ExpressionSyntax *synthesize(Synthesis synthesis, ExpressionSyntaxKind kind, const char *text,
                              const ExpressionSyntax *const *operands, size_t count) {
     ExpressionSyntax *node =
@@ -43,4 +45,35 @@ const SourceSyntax *synthesize_join(Synthesis synthesis, JoinKind kind, const So
     return ARENA_MAKE(synthesis.arena, SourceSyntax, .kind = SOURCE_JOIN,
                       .position = synthesis.position, .join = kind, .left = left, .right = right,
                       .expression = on);
+}
+
+static bool is_aggregate(const ExpressionSyntax *syntax) {
+    static const char *const names[] = {"avg", "count", "max", "min", "sum"};
+    for (size_t i = 0; syntax->kind == SYNTAX_CALL && i < COUNT_OF(names); i++) {
+        if (text_equal(syntax->text.data, names[i]))
+            return true;
+    }
+    return false;
+}
+
+static const ExpressionSyntax *fill_in(Arena *arena, const ExpressionSyntax *part,
+                                       const ExpressionSyntax *call) {
+    if (part->kind == SYNTAX_NAME)
+        return call->operands.items[part->text.data[0] - 'a'];
+    ExpressionSyntax *copy = arena_copy(arena, part, sizeof *part);
+    copy->position = call->position;
+    copy->operands = (ExpressionSyntaxList){0};
+    FOR_EACH (operand, part->operands)
+        LIST_PUSH(arena, copy->operands, fill_in(arena, *operand, call));
+    if (is_aggregate(part)) {
+        copy->filter = call->filter;
+        copy->window = call->window;
+    }
+    return copy;
+}
+
+const ExpressionSyntax *synthesize_formula(Arena *arena, const char *formula,
+                                           const ExpressionSyntax *call) {
+    Parser parser = parser_start(arena, bytes_of(formula), &(Error){0});
+    return fill_in(arena, parse_expression(&parser), call);
 }

@@ -28,3 +28,7 @@ const SourceSyntax *synthesize_subquery(Synthesis synthesis, const QuerySyntax *
                                         const char *alias);
 const SourceSyntax *synthesize_join(Synthesis synthesis, JoinKind kind, const SourceSyntax *left,
                                     const SourceSyntax *right, const ExpressionSyntax *on);
+// Reads one of our own expressions, and puts the arguments in place of the names a, b and so on.
+// Its aggregates get the FILTER and the window of `call`.
+const ExpressionSyntax *synthesize_formula(Arena *arena, const char *formula,
+                                           const ExpressionSyntax *call);

@@ -64,6 +64,12 @@ static void inspect_line_break(Charset *charset) {
 // Without a mark, Java takes UTF-16 and UTF-32 as big-endian, and iconv as the machine's order.
 static bool open_converters(Charset *charset, Arena *arena) {
     const char *name = charset->name;
+    // Java's older names have an underscore: ISO8859_1, EUC_JP.
+    char *hyphenated = arena_copy_text(arena, bytes_of(name));
+    for (char *mark = hyphenated; (mark = strchr(mark, '_'));)
+        *mark = '-';
+    if (!open_converter("UTF-8", name, arena, &charset->decoder))
+        name = hyphenated;
     charset->marks_records = bytes_equal_ignoring_case(bytes_of(name), "UTF-16") ||
                              bytes_equal_ignoring_case(bytes_of(name), "UTF16");
     if (charset->marks_records || bytes_equal_ignoring_case(bytes_of(name), "UTF-32")) {

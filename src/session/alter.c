@@ -180,9 +180,32 @@ static bool alter_constraints(Run *run, const Statement *statement, Table *table
     return constraints_add(run, table, statement->constraints);
 }
 
+// Every partition must have a value of the new type, or its rows would read as NULL's.
+static bool change_partition_column(Run *run, const Statement *statement, Table *table) {
+    FieldList *columns = &table->partition_columns;
+    size_t column;
+    PartitionList partitions = {0};
+    if (!fields_find(columns, statement->name.text, &column)) {
+        error_format(run->error, "\"%s\" is not a partition column of table \"%s\"",
+                     statement->name.text, table->name);
+        return error_at(run->error, statement->name.position);
+    }
+    if (!partitions_list(run, table, &partitions))
+        return false;
+    columns->items = arena_copy(run->arena, columns->items, columns->count * sizeof(Field));
+    columns->items[column] = statement->columns.items[0];
+    FOR_EACH (partition, partitions)
+        if (!partition_normal_value(run, table, column, partition->values.items[column]))
+            return error_at(run->error, statement->name.position);
+    return true;
+}
+
 static bool alter_whole_table(Commit *commit, const Table *before, const Statement *statement) {
     Run *run = commit->run;
     Table *after = table_copy(run, before);
+    if (statement->alteration == ALTER_PARTITION_COLUMN &&
+        !change_partition_column(run, statement, after))
+        return false;
     if (!(is_of_properties(statement) ? alter_properties(run, statement, after)
                                       : alter_storage(run, before, statement, &after->storage)) ||
         (after->storage.location &&
@@ -265,7 +288,8 @@ bool run_rename_table(Run *run, const Statement *statement) {
     const Table *existing;
     if (!database || !table_lookup(run, name, &existing))
         return false;
-    if (existing) {
+    // A temporary table may come to hide a stored one.
+    if (existing && (!table_is_temporary(before) || table_is_temporary(existing))) {
         error_format(run->error, "table \"%s\" already exists", name.name);
         return error_at(run->error, name.position);
     }

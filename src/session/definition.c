@@ -169,6 +169,13 @@ bool fail_missing_column(Run *run, const Table *table, Mention column) {
     return error_at(run->error, column.position);
 }
 
+const char *table_type_name(const Table *table) {
+    static const char *const names[] = {[TABLE_MANAGED] = "MANAGED_TABLE",
+                                        [TABLE_EXTERNAL] = "EXTERNAL_TABLE",
+                                        [TABLE_VIEW] = "VIRTUAL_VIEW"};
+    return names[table->kind];
+}
+
 bool table_has_flag(const Table *table, const char *property) {
     return bytes_equal_ignoring_case(bytes_of(properties_get(&table->properties, property, "")),
                                      "true");

@@ -22,6 +22,8 @@ MUST_CHECK bool storage_apply(Run *run, const StorageSyntax *syntax, Storage *st
 MUST_CHECK bool table_check(Run *run, const Table *table);
 MUST_CHECK bool fail_missing_column(Run *run, const Table *table, Mention column);
 
+// As the metastore has it: MANAGED_TABLE and so on.
+const char *table_type_name(const Table *table);
 bool table_has_flag(const Table *table, const char *property);
 // For Target.bucketed.
 const Table *table_if_bucketed(const Table *table);

@@ -8,12 +8,17 @@
 
 #include <time.h>
 
+// Each further line of a comment gets a row of its own.
 static void add_columns(Run *run, FieldList columns, const char *fixed_comment) {
-    FOR_EACH (column, columns)
-        RESULT_ROW(run, column->name, type_name(run->arena, column->type),
-                   fixed_comment     ? fixed_comment
-                   : column->comment ? column->comment
-                                     : "");
+    FOR_EACH (column, columns) {
+        const char *comment = fixed_comment ? fixed_comment : column->comment;
+        Bytes rest = bytes_of(comment ? comment : "");
+        Bytes line;
+        for (bool is_first = true; bytes_next_part(&rest, '\n', &line); is_first = false)
+            RESULT_ROW(run, is_first ? column->name : "",
+                       is_first ? type_name(run->arena, column->type) : "",
+                       arena_copy_text(run->arena, line));
+    }
 }
 
 static void add_heading(Run *run, const char *heading) {
@@ -75,9 +80,7 @@ static const char *creation_time(Run *run, const Table *table) {
 }
 
 static void add_table_details(Run *run, const Table *table) {
-    static const char *const kinds[] = {[TABLE_MANAGED] = "MANAGED_TABLE",
-                                        [TABLE_EXTERNAL] = "EXTERNAL_TABLE",
-                                        [TABLE_VIEW] = "VIRTUAL_VIEW"};
+
     Table *shown = table_copy(run, table);
     if (table->handler)
         properties_set(run->arena, &shown->properties, "storage_handler", bytes_of(table->handler));
@@ -90,7 +93,7 @@ static void add_table_details(Run *run, const Table *table) {
     add_fact(run, "Retention:", "0");
     if (table->storage.location)
         add_fact(run, "Location:", fs_uri(run->arena, table->storage.location));
-    add_fact(run, "Table Type:", kinds[table->kind]);
+    add_fact(run, "Table Type:", table_type_name(table));
     add_properties(run, "Table Parameters:", &shown->properties);
     add_storage(run, &table->storage);
     if (table->kind != TABLE_VIEW)

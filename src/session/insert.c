@@ -3,6 +3,7 @@
 #include "session/settings.h"
 #include "session/statements.h"
 #include "session/writing.h"
+#include "storage/partition.h"
 
 static bool fail_at(Run *run, size_t position, const char *hint) {
     error_format_hint(run->error, "%s", hint);
@@ -36,7 +37,7 @@ static bool check_dynamic_settings(Run *run, const Writing *writing, size_t posi
 }
 
 static const ExpressionSyntax *constant_of(Run *run, const char *value, size_t position) {
-    if (text_equal(value, DEFAULT_PARTITION_NAME))
+    if (is_default_partition(&run->context, value))
         return NULL;
     return ARENA_MAKE(run->arena, ExpressionSyntax, .kind = SYNTAX_STRING, .position = position,
                       .text = bytes_of(value));
@@ -85,7 +86,8 @@ static bool make_target(Run *run, const InsertSyntax *insert, const Writing *wri
     if (!place_listed_columns(run, insert, writing, target))
         return false;
     next_source += insert->columns.count;
-    for (size_t i = table->storage.columns.count; i < target->columns.count; i++)
+    bool lists_all = insert->columns.count && writing->kind == WRITE_INSERT;
+    for (size_t i = table->storage.columns.count; !lists_all && i < target->columns.count; i++)
         if (!writing->partition.items[i - table->storage.columns.count] &&
             target->columns.items[i].source == SIZE_MAX)
             target->columns.items[i].source = next_source++;

@@ -19,10 +19,20 @@ static const Column *typed_value(Run *run, const Table *table, size_t column, co
                             column);
 }
 
+static const char *spell_boolean(const char *text) {
+    static const char *const words[] = {"no", "yes", "off", "on", "0", "1"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (bytes_equal_ignoring_case(bytes_of(text), words[i]))
+            return i % 2 ? "true" : "false";
+    return text;
+}
+
 const char *partition_normal_value(Run *run, const Table *table, size_t column, const char *text) {
     const Field *field = &table->partition_columns.items[column];
-    if (text_equal(text, DEFAULT_PARTITION_NAME))
+    if (is_default_partition(&run->context, text))
         return text;
+    if (field->type->kind == TYPE_BOOLEAN)
+        text = spell_boolean(text);
     const Column *value = typed_value(run, table, column, text);
     if (*text && !column_is_null(value, 0))
         return partition_value_text(&run->context, run->arena, value, 0, &text, run->error) ? text
@@ -133,10 +143,11 @@ bool partitions_list(Run *run, const Table *table, PartitionList *partitions) {
 }
 
 static bool meets(const char *comparison, const Column *values, size_t row, const Column *wanted) {
-    if (column_is_null(values, row) || column_is_null(wanted, 0)) {
-        bool is_same = column_is_null(values, row) == column_is_null(wanted, 0);
-        return text_equal(comparison, is_same ? "=" : "<>");
-    }
+    // The default partition is met only by its own name: `d <> 3` is unknown there.
+    if (column_is_null(wanted, 0))
+        return text_equal(comparison, column_is_null(values, row) ? "=" : "<>");
+    if (column_is_null(values, row))
+        return false;
     int order = compare_rows(values, row, wanted, 0);
     return strchr(comparison, order < 0 ? '<' : order > 0 ? '>' : '=') != NULL;
 }

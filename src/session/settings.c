@@ -84,7 +84,10 @@ static const Setting settings[] = {
     BOOLEAN("hive.strict.timestamp.conversion", "true"),
     BOOLEAN("hive.optimize.ppd.storage", "true"),
     BOOLEAN("hive.resultset.use.unique.column.names", "true"),
-    CHOICE("hive.support.quoted.identifiers", "column", "column,none"),
+    CHOICE("hive.support.quoted.identifiers", "column", "column,none,standard"),
+    CHOICE("hive.exec.default.partition.name", DEFAULT_PARTITION_NAME, NULL),
+    BOOLEAN("hive.decode.partition.name", "false"),
+    BOOLEAN("hive.int.timestamp.conversion.in.seconds", "false"),
     BOOLEAN("hive.exec.drop.ignorenonexistent", "true"),
     BOOLEAN("hive.exec.compress.output", "false"),
     BOOLEAN("hive.exec.dynamic.partition", "true"),
@@ -108,7 +111,6 @@ static const Setting settings[] = {
     FIXED("hive.datetime.formatter", "DATETIME"),
     FIXED("hive.datetime.formatter.resolver.style", "SMART"),
 
-    FIXED("hive.exec.default.partition.name", DEFAULT_PARTITION_NAME),
     FIXED("hive.external.table.purge.default", "false"),
     FIXED("hive.fetch.output.serde", "org.apache.hadoop.hive.serde2.DelimitedJSONSerDe"),
 

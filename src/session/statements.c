@@ -1,6 +1,7 @@
 // Takes a statement from its text to what runs it.
 #include "session/statements.h"
 
+#include "parse/quote.h"
 #include "plan/planner.h"
 #include "session/rights.h"
 #include "session/settings.h"
@@ -12,7 +13,7 @@ Query *prepare_query(Run *run, const QuerySyntax *syntax) {
     return query && plan_query(&run->context, &tables, query, run->error) ? query : NULL;
 }
 
-static bool run_query(Run *run, const Statement *statement) {
+bool run_query(Run *run, const Statement *statement) {
     Query *query = prepare_query(run, statement->query);
     if (!query)
         return false;
@@ -84,6 +85,9 @@ bool run_statement(Run *run, Bytes text) {
         return false;
     if (is_command(run->text))
         return run_command(run);
+    if (bytes_equal_ignoring_case(
+            bytes_of(setting_text(run->session, "hive.support.quoted.identifiers")), "standard"))
+        run->text = requote_standard_names(run->arena, run->text);
     const Statement *statement = parse_statement(run->arena, run->text, run->error);
     if (!statement)
         return explain_syntax_error(run);

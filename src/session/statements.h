@@ -35,3 +35,5 @@ StatementRunner run_describe_table, run_describe_database, run_describe_function
 
 // Analyzes and plans.
 Query *prepare_query(Run *run, const QuerySyntax *syntax);
+// Plans a query, and makes its rows the result.
+StatementRunner run_query;

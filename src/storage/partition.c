@@ -15,6 +15,16 @@ static bool parse_value(Bytes text, const Zone *zone, Column *column, size_t row
     return text_parse_field(text, zone, column, row);
 }
 
+const char *default_partition_name(const Context *context) {
+    return properties_get(context->settings, "hive.exec.default.partition.name",
+                          DEFAULT_PARTITION_NAME);
+}
+
+bool is_default_partition(const Context *context, const char *value) {
+    return text_equal(value, DEFAULT_PARTITION_NAME) ||
+           text_equal(value, default_partition_name(context));
+}
+
 Column *partition_values(const Context *context, Arena *arena, const Table *table,
                          PartitionList partitions, size_t partition_column) {
     const Field *field = &table->partition_columns.items[partition_column];
@@ -23,7 +33,7 @@ Column *partition_values(const Context *context, Arena *arena, const Table *tabl
     for (size_t row = 0; row < partitions.count; row++) {
         const char *text = partitions.items[row].values.items[partition_column];
         // Scripts look for the default partition of a STRING column by its name, as Hive shows it.
-        if ((text_equal(text, DEFAULT_PARTITION_NAME) && field->type->kind != TYPE_STRING) ||
+        if ((field->type->kind != TYPE_STRING && is_default_partition(context, text)) ||
             !parse_value(arena_copy_bytes(arena, bytes_of(text)), zone, column, row))
             column_set_null(column, row);
     }
@@ -32,7 +42,7 @@ Column *partition_values(const Context *context, Arena *arena, const Table *tabl
 
 bool partition_value_text(const Context *context, Arena *arena, const Column *column, size_t row,
                           const char **text, Error *error) {
-    *text = DEFAULT_PARTITION_NAME;
+    *text = default_partition_name(context);
     if (column_is_null(column, row))
         return true;
     Buffer buffer = {0};

@@ -4,7 +4,12 @@
 
 #include "storage/handler.h"
 
-// The text that a value has in Partition.values: DEFAULT_PARTITION_NAME for NULL and for "".
+// The value of the partition that takes NULLs, which a setting may change.
+const char *default_partition_name(const Context *context);
+// Whether the value is that one, or the usual DEFAULT_PARTITION_NAME.
+bool is_default_partition(const Context *context, const char *value);
+
+// The text that a value has in Partition.values: the default name for NULL and for "".
 // It fails for a value that no folder can be named after.
 MUST_CHECK bool partition_value_text(const Context *context, Arena *arena, const Column *column,
                                      size_t row, const char **text, Error *error);

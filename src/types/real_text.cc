@@ -4,10 +4,32 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+#include <iterator>
+#include <limits>
 
 namespace {
 
+// Java writes a whole number that fits a long as that, less the digits that are surely noise.
+RealDigits digits_of_whole(double value, int significant_bits) {
+    int noise_bits = std::ilogb(value) - significant_bits - 1;
+    auto whole = static_cast<uint64_t>(value);
+    uint64_t unit = 1;
+    RealDigits result = {};
+    for (; noise_bits > 0 && unit * 10 <= UINT64_C(1) << noise_bits; unit *= 10)
+        result.exponent++;
+    char *end =
+        std::to_chars(result.digits, std::end(result.digits), (whole + unit / 2) / unit).ptr;
+    result.count = static_cast<int>(end - result.digits);
+    result.exponent += result.count - 1;
+    while (result.digits[result.count - 1] == '0')
+        result.digits[--result.count] = '\0';
+    return result;
+}
+
 template <typename Real> RealDigits digits_of(Real value) {
+    constexpr int bits = std::numeric_limits<Real>::digits;
+    if (value >= static_cast<Real>(UINT64_C(1) << bits) && value < 0x1p63)
+        return digits_of_whole(value, bits);
     char text[40];
     char *end = std::to_chars(text, text + sizeof text, value, std::chars_format::scientific).ptr;
     // Java prints at least two digits, and picks the nearest: 4.9E-324 and not 5.0E-324.

@@ -15,7 +15,8 @@ typedef struct RealDigits {
     int exponent;
 } RealDigits;
 
-// The fewest digits that read back as the same double or float. The value is finite and positive.
+// Digits that read back as the same double or float: the fewest, but for a large whole number,
+// which gets those that Hive prints. The value is finite and positive.
 RealDigits real_digits(double value, bool is_float);
 // Reads all of an unsigned number, without its "0x" if `is_hex`, to the nearest double or float.
 bool real_read(const char *start, const char *end, bool is_hex, bool is_float, double *value);

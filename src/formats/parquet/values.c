@@ -49,7 +49,7 @@ static void find_integer(const ThriftValue *element, const Type *wanted, const P
     int64_t converted = thrift_integer(element, ELEMENT_CONVERTED, CONVERTED_NONE);
     bool is_wide = meaning->physical == PARQUET_INT64;
     meaning->is_unsigned =
-        converted == CONVERTED_UINT_32 || converted == CONVERTED_UINT_64 ||
+        (converted >= CONVERTED_UINT_8 && converted <= CONVERTED_UINT_64) ||
         !thrift_integer(thrift_field(logical, LOGICAL_INTEGER), LOGICAL_IS_SIGNED, true);
     if (meaning->is_unsigned) {
         meaning->stored =

@@ -90,8 +90,6 @@ FORMULA(regr_r2, of->xx != 0, of->yy == 0 ? 1 : of->xy * of->xy / of->yy / of->x
 FORMULA(regr_sxx, true, of->xx)
 FORMULA(regr_syy, true, of->yy)
 FORMULA(regr_sxy, true, of->xy)
-FORMULA(regr_avgx, true, of->x_total / of->count)
-FORMULA(regr_avgy, true, of->y_total / of->count)
 
 static bool bind_arguments(Call *call, size_t least, size_t most, Error *error) {
     if (!call_expects_count(call, least, most, error))
@@ -159,8 +157,6 @@ const Function moment_functions[] = {
     OF_PAIRS(regr_sxx, "The sum of the squared deviations of x."),
     OF_PAIRS(regr_syy, "The sum of the squared deviations of y."),
     OF_PAIRS(regr_sxy, "The sum of the products of the deviations of x and y."),
-    OF_PAIRS(regr_avgx, "The mean of x, over the pairs that have no NULL."),
-    OF_PAIRS(regr_avgy, "The mean of y, over the pairs that have no NULL."),
     STATISTIC("regr_count", "(y, x)", 2, NULL, "The number of pairs that have no NULL."),
     {"$moments_pack", FUNCTION_AGGREGATE, "$moments_pack(y[, x])", "The state of a statistic.",
      bind_pack, NULL},

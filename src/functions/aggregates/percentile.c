@@ -222,6 +222,11 @@ static bool bind_percentile(Call *call, Error *error) {
         return false;
     const Type *type =
         call->argument_types[1]->kind == TYPE_ARRAY ? type_array(call->arena, real) : real;
+    TypeKind kind = call->argument_types[0]->kind;
+    if (text_equal(call->function->name, "percentile") && kind == TYPE_DECIMAL) {
+        call_refuses(call, 0, "an integer", error);
+        return error_hint(error, "percentile_cont takes any number.");
+    }
     int64_t most_bins = (int64_t)method->most_bins;
     if (!call_converts(call, 0, real, error) || !call_converts(call, 1, type, error) ||
         (call->argument_count == 3 &&

@@ -117,8 +117,7 @@ static bool bind_cast(Call *call, Error *error) {
         call->kernel = time_cast_kernel(from, to);
     if (!call->kernel)
         return refuse(call, error);
-    bool is_to_number = from->kind == TYPE_TIMESTAMP && type_is_numeric(to);
-    if (from->kind == TYPE_TIMESTAMP_LOCAL || to->kind == TYPE_TIMESTAMP_LOCAL || is_to_number) {
+    if (from->kind == TYPE_TIMESTAMP_LOCAL || to->kind == TYPE_TIMESTAMP_LOCAL) {
         call->data = call_zone(call, error);
         if (!call->data)
             return false;

@@ -29,6 +29,17 @@ static bool number_to_timestamp(Row *row) {
                                                        : return_null(row);
 }
 
+static bool seconds_to_timestamp(Row *row) {
+    Int128 timestamp = (Int128)row_integer(row, 0) * 1000000000;
+    return timestamp_is_in_range(timestamp) ? return_integer(row, timestamp) : return_null(row);
+}
+
+static bool counts_seconds(const Call *call) {
+    return call->argument_types[0]->kind <= TYPE_BIGINT &&
+           properties_flag(call->context->settings, "hive.int.timestamp.conversion.in.seconds",
+                           false);
+}
+
 static bool timestamp_to_number(Row *row) {
     const Type *type = row->result->type;
     Decimal seconds = {column_integer(row->arguments[0], row->index), nanoseconds_type.scale};
@@ -38,8 +49,7 @@ static bool timestamp_to_number(Row *row) {
     if (type->kind == TYPE_DECIMAL)
         return decimal_convert(seconds, type, &unscaled) ? return_integer(row, unscaled)
                                                          : return_null(row);
-    // Only these count from the epoch in the statement's zone.
-    seconds.unscaled = zone_to_instant(row->invocation->call->data, seconds.unscaled);
+
     if (type->layout == LAYOUT_REAL)
         return return_real(row, decimal_to_real(seconds, type->kind == TYPE_FLOAT));
     unscaled = decimal_round(seconds, 0, ROUND_FLOOR).unscaled;
@@ -55,6 +65,8 @@ static inline bool moment_to_moment(Row *row) {
 static bool cast_time(const Invocation *invocation, Column *result, Error *error) {
     if (!type_is_moment(result->type))
         return run_inlined(invocation, result, timestamp_to_number, error);
+    if (counts_seconds(invocation->call))
+        return run_inlined(invocation, result, seconds_to_timestamp, error);
     if (!type_is_moment(invocation->arguments[0]->type))
         return run_inlined(invocation, result, number_to_timestamp, error);
     return run_inlined(invocation, result, moment_to_moment, error);

@@ -36,7 +36,7 @@ static bool refine_sought(Call *call, Error *error) {
         return true;
     const Type *common =
         are_texts ? type_of(TYPE_CHAR) : type_common(call->arena, element, types[1]);
-    if (!common)
+    if (!common || (!is_map && type_is_numeric(element) && type_is_text(types[1])))
         return call_refuses(
             call, 1, arena_format(call->arena, "of type %s", type_name(call->arena, element)),
             error);
@@ -228,6 +228,11 @@ static bool refine_sets(Call *call, Error *error) {
 static const bool yes = true;
 static const bool no = false;
 
+static bool refine_sort(Call *call, Error *error) {
+    return type_child(call->argument_types[0], 0)->kind != TYPE_UNION ||
+           call_refuses(call, 0, "an array of values that have an order", error);
+}
+
 const Function collection_functions[] = {
     SCALAR("index", "array[position], map[key]",
            "The element at a position from 0, or the value under a key; NULL if there is none.",
@@ -241,7 +246,7 @@ const Function collection_functions[] = {
     SCALAR("map_values", "map_values(map)", "An array of the values.", "map",
            .refine = refine_map_side, .detail = &(const size_t){1}, .sees_nulls = true),
     SCALAR("sort_array", "sort_array(array)", "The elements in ascending order, NULLs first.",
-           "array -> first", sort),
+           "array -> first", sort, .refine = refine_sort),
     SCALAR("array_min", "array_min(array)", "The smallest element that is not NULL.", "array",
            extreme_element, .refine = refine_element, .detail = &no),
     SCALAR("array_max", "array_max(array)", "The largest element that is not NULL.", "array",

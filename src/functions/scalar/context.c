@@ -3,6 +3,8 @@
 #include "functions/tables.h"
 #include "functions/time/moment.h"
 
+#include <grp.h>
+#include <pwd.h>
 #include <sys/random.h>
 
 static const Moment *moment_of(const Row *row) {
@@ -24,6 +26,33 @@ static bool current_database(Row *row) {
 
 static bool current_user(Row *row) {
     return return_name(row, moment_of(row)->user);
+}
+
+// The user's groups on this machine. One who has no account here has none.
+static bool current_groups(Row *row) {
+    enum {
+        MOST_GROUPS = 1024,
+        ENTRY_BYTES = 1 << 20
+    };
+    char *room = arena_allocate(row->invocation->arena, ENTRY_BYTES);
+    const char *user = moment_of(row)->user;
+    struct passwd account;
+    struct passwd *found = NULL;
+    gid_t groups[MOST_GROUPS];
+    int count = MOST_GROUPS;
+    if (!user || getpwnam_r(user, &account, room, ENTRY_BYTES, &found) || !found ||
+        getgrouplist(user, account.pw_gid, groups, &count) < 0)
+        count = 0;
+    size_t first = column_set_list(row->result, row->index, (size_t)count);
+    for (size_t i = 0; i < (size_t)count; i++) {
+        struct group group;
+        struct group *named = NULL;
+        getgrgid_r(groups[i], &group, room, ENTRY_BYTES, &named);
+        column_set_copy(row->result->children[0], first + i,
+                        bytes_of(named ? named->gr_name
+                                       : arena_format(row->invocation->arena, "%u", groups[i])));
+    }
+    return true;
 }
 
 static bool fixed_text(Row *row) {
@@ -56,6 +85,18 @@ static bool random_fraction(Row *row) {
     }
     uint64_t high = next_java_bits(*state, 26);
     return return_real(row, (double)(high << 27 | next_java_bits(*state, 27)) * 0x1p-53);
+}
+
+// Each thread counts up from a random place among 2^62, so that no writer has to ask another.
+static bool surrogate_key(Row *row) {
+    uint64_t **next = (uint64_t **)row_state(row);
+    if (!*next) {
+        *next = ARENA_NEW(row->invocation->scratch_arena, uint64_t);
+        if (getrandom(*next, sizeof **next, 0) < 0)
+            return error_set_errno(row->error, "cannot get random bytes for surrogate_key");
+        **next >>= 2;
+    }
+    return return_integer(row, ++**next);
 }
 
 static bool random_identifiers(const Invocation *invocation, Column *result, Error *error) {
@@ -107,6 +148,11 @@ const Function context_functions[] = {
     SCALAR("current_database", "current_database()", "The name of the database in use.",
            "-> string", current_database),
     SCALAR("current_user", "current_user()", "The name of the user.", "-> string", current_user),
+    SCALAR("current_groups", "current_groups()", "The names of the user's groups on this machine.",
+           "-> strings", current_groups),
+    SCALAR("surrogate_key", "surrogate_key([bits, bits])",
+           "A positive number that no other row gets. The arguments are ignored.",
+           "int? int? -> bigint", surrogate_key, .is_volatile = true),
     SCALAR("version", "version()", "Osmia's version.", "-> string", fixed_text,
            .detail = OSMIA_VERSION),
     SCALAR("current_catalog", "current_catalog()", "The name of the only catalog.", "-> string",

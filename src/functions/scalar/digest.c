@@ -2,6 +2,7 @@
 #include "base/radix.h"
 #include "functions/row.h"
 #include "functions/tables.h"
+#include "types/text_format.h"
 
 #include <isa-l/crc.h>
 #include <md5.h>
@@ -70,6 +71,18 @@ static bool checksum(Row *row) {
         row, crc32_gzip_refl(0, (const uint8_t *)row_text(row, 0).data, row_text(row, 0).length));
 }
 
+// A CHAR is hashed with its padding.
+static bool mask_hash(Row *row) {
+    SHA2_CTX context;
+    uint8_t digest[SHA256_DIGEST_LENGTH];
+    text_append_value(row->buffer, row->arguments[0], row->index, NULL);
+    SHA256Init(&context);
+    SHA256Update(&context, (const uint8_t *)row->buffer->data, row->buffer->length);
+    SHA256Final(digest, &context);
+    row->buffer->length = 0;
+    return return_digest(row, digest, sizeof digest);
+}
+
 static bool refine_mask_hash(Call *call, Error *error UNUSED) {
     return type_is_text(call->argument_types[0]) ||
            call_returns(call, call->argument_types[0], kernel_nulls);
@@ -84,6 +97,6 @@ const Function digest_functions[] = {
     SCALAR("crc32", "crc32(text)", "The CRC-32 checksum.", "string -> bigint", checksum),
     SCALAR("mask_hash", "mask_hash(text)",
            "The SHA-256 digest of a string, and NULL for other types.", "primitive -> string",
-           sha256, .refine = refine_mask_hash),
+           mask_hash, .refine = refine_mask_hash),
     {0},
 };

@@ -2,6 +2,7 @@
 #include "base/characters.h"
 #include "functions/row.h"
 #include "functions/tables.h"
+#include "types/text_parse.h"
 
 enum {
     UNMASKED = -1,
@@ -53,9 +54,11 @@ static bool mask_text(const Row *row) {
     int64_t masks[] = {read_option(row, MASK_UPPER, 'X'), read_option(row, MASK_LOWER, 'x'),
                        read_option(row, MASK_DIGIT, 'n'), read_option(row, MASK_OTHER, UNMASKED)};
     Bytes text = row_text(row, 0);
-    size_t length = character_count(text);
-    for (size_t position = 0; text.length; position++) {
-        Bytes character = take_character(&text);
+    const Type *type = row->result->type;
+    // A CHAR's padding is masked too.
+    size_t length = type->kind == TYPE_CHAR ? type->length : character_count(text);
+    for (size_t position = 0; position < length; position++) {
+        Bytes character = text.length ? take_character(&text) : bytes_of(" ");
         utf8proc_category_t category = utf8proc_category(code_point_of(character));
         int64_t mask = masks[category == UTF8PROC_CATEGORY_LU   ? MASK_UPPER
                              : category == UTF8PROC_CATEGORY_LL ? MASK_LOWER
@@ -66,7 +69,8 @@ static bool mask_text(const Row *row) {
         else
             buffer_append(row->buffer, character);
     }
-    return return_buffer(row);
+    return return_text(row, type->length ? text_fit(buffer_bytes(row->buffer), type)
+                                         : buffer_bytes(row->buffer));
 }
 
 static bool mask_integer(const Row *row) {

@@ -140,6 +140,6 @@ const Function number_format_functions[] = {
     SCALAR(
         "format_number", "format_number(number, places or pattern)",
         "The number with commas and that many decimal places, or in a pattern such as '#,##0.00'.",
-        "number primitive -> string", format_number, .refine = refine_format),
+        "numeric primitive -> string", format_number, .refine = refine_format),
     {0},
 };

@@ -7,6 +7,7 @@
 #include "types/text_format.h"
 
 #include <math.h>
+#include <stdio.h>
 
 enum {
     MAX_WIDTH = 1 << 20,
@@ -64,10 +65,29 @@ static void insert_repeated(Buffer *buffer, size_t place, char byte, size_t coun
     memset(buffer->data + place, byte, count);
 }
 
-static void append_scientific(Buffer *buffer, Decimal number, int places) {
+static int digit_count(Decimal number) {
     int digits = 1;
     while (digits < DECIMAL_MAX_PRECISION && !decimal_fits(number.unscaled, digits))
         digits++;
+    return digits;
+}
+
+// %g has so many significant digits, and no exponent while they reach the point.
+static char settle_general(Decimal number, int *places) {
+    int significant = *places ? *places : 1;
+    int digits = digit_count(number);
+    Decimal leading =
+        decimal_round((Decimal){number.unscaled, digits - 1}, significant - 1, ROUND_HALF_UP);
+    int exponent = number.unscaled ? digits - 1 - number.scale +
+                                         !decimal_fits(leading.unscaled, leading.scale + 1)
+                                   : 0;
+    bool is_plain = exponent >= -4 && exponent < significant;
+    *places = significant - 1 - (is_plain ? exponent : 0);
+    return is_plain ? 'f' : 'e';
+}
+
+static void append_scientific(Buffer *buffer, Decimal number, int places) {
+    int digits = digit_count(number);
     int exponent = number.unscaled ? digits - 1 - number.scale : 0;
     number = decimal_round((Decimal){number.unscaled, digits - 1}, places, ROUND_HALF_UP);
     if (!decimal_fits(number.unscaled, number.scale + 1)) {
@@ -100,7 +120,10 @@ static void append_number(const Row *row, const Conversion *conversion) {
     int places = conversion->letter == 'd'   ? 0
                  : conversion->precision < 0 ? DEFAULT_PLACES
                                              : conversion->precision;
-    if (ascii_lower(conversion->letter) == 'e')
+    char letter = ascii_lower(conversion->letter);
+    if (letter == 'g')
+        letter = settle_general(number, &places);
+    if (letter == 'e')
         append_scientific(buffer, number, places);
     else
         buffer_append_number(buffer, decimal_round(number, places, ROUND_HALF_UP),
@@ -125,6 +148,38 @@ static void append_bits(const Row *row, const Conversion *conversion) {
                         (size_t)conversion->width - (row->buffer->length - start));
 }
 
+// Java always has a fraction, and no plus before the exponent.
+static void append_hexadecimal_real(Buffer *buffer, double value) {
+    char text[32];
+    snprintf(text, sizeof text, "%a", value);
+    const char *exponent = strchr(text, 'p');
+    if (exponent)
+        buffer_format(buffer, "%.*s%sp%s", (int)(exponent - text), text,
+                      strchr(text, '.') ? "" : ".0", exponent + 1 + (exponent[1] == '+'));
+    else
+        buffer_append_text(buffer, isnan(value) ? "NaN" : value < 0 ? "-Infinity" : "Infinity");
+}
+
+// Java's hashCode, of a string, an INT, a BIGINT or a real number.
+static uint32_t hash_code(const Row *row, size_t argument) {
+    const Type *type = row->arguments[argument]->type;
+    uint64_t bits = 0;
+    if (type_is_text(type)) {
+        for (Bytes rest = row_text(row, argument); rest.length;)
+            bits = (uint32_t)(bits * 31 + (uint32_t)code_point_of(take_character(&rest)));
+    } else {
+        memcpy(&bits,
+               (const char *)row->arguments[argument]->values + row->index * type->width_bytes,
+               type->width_bytes);
+    }
+    return (uint32_t)(bits ^ bits >> 32);
+}
+
+static void append_spaced_bytes(Buffer *buffer, Bytes bytes) {
+    for (size_t i = 0; i < bytes.length; i++)
+        buffer_format(buffer, i ? " %02x" : "%02x", (uint8_t)bytes.data[i]);
+}
+
 // False if the conversion does not suit the argument.
 static bool append_value(const Row *row, const Conversion *conversion) {
     const Column *column = row->arguments[conversion->argument];
@@ -139,6 +194,16 @@ static bool append_value(const Row *row, const Conversion *conversion) {
         buffer_append_text(row->buffer, "null");
     else if (letter == 's' && column->type->kind == TYPE_DECIMAL)
         text_append_short_decimal(row->buffer, column, row->index);
+    else if (letter == 's' && column->type->kind == TYPE_BINARY)
+        append_spaced_bytes(row->buffer, row_text(row, conversion->argument));
+    else if (letter == 'h' && (type_is_text(column->type) || column->type->layout == LAYOUT_REAL ||
+                               column->type->kind == TYPE_INT || column->type->kind == TYPE_BIGINT))
+        buffer_append_in_base(row->buffer, hash_code(row, conversion->argument), 16, false);
+    else if (letter == 'a' && column->type->layout == LAYOUT_REAL)
+        append_hexadecimal_real(row->buffer, row_real(row, conversion->argument));
+    else if (letter == 'a' && column->type->kind == TYPE_DECIMAL)
+        append_hexadecimal_real(row->buffer,
+                                decimal_to_real(row_decimal(row, conversion->argument), false));
     else if (letter == 's')
         text_append_value(row->buffer, column, row->index, row_zone(row));
     else if (letter == 'c' && type_is_integer(column->type))
@@ -146,7 +211,8 @@ static bool append_value(const Row *row, const Conversion *conversion) {
     else if ((letter == 'x' || letter == 'o') && type_is_integer(column->type))
         append_bits(row, conversion);
     else if (letter == 'd' ? type_is_integer(column->type)
-                           : (letter == 'f' || letter == 'e') && type_is_numeric(column->type))
+                           : (letter == 'f' || letter == 'e' || letter == 'g') &&
+                                 type_is_numeric(column->type))
         append_number(row, conversion);
     else
         return false;
@@ -202,7 +268,7 @@ static bool format(Row *row) {
 
 const Function printf_functions[] = {
     SCALAR("printf", "printf(format, a, ...)",
-           "The arguments written in a format such as '%05d %s %.2f'.",
-           "string primitive* -> string", format, .sees_nulls = true, .needs_zone = true),
+           "The arguments written in a format such as '%05d %s %.2f'.", "text primitive* -> string",
+           format, .sees_nulls = true, .needs_zone = true),
     {0},
 };

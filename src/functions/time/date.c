@@ -98,6 +98,8 @@ static bool refine_truncate(Call *call, Error *error) {
     if (!type_is_moment(type) && !type_is_text(type) && type->kind != TYPE_VOID)
         return call_refuses(call, 0, "a number, a date, a timestamp or a string", error);
     call->argument_types[0] = type_of(TYPE_DATE);
+    if (call->argument_count == 2 && type_is_numeric(call->argument_types[1]))
+        return call_refuses(call, 1, "a string such as 'MM'", error);
     return call_expects_count(call, 2, 2, error) &&
            call_converts(call, 1, type_of(TYPE_STRING), error);
 }
@@ -144,7 +146,7 @@ const Function date_functions[] = {
     SCALAR("last_day", "last_day(date)", "The last day of its month, as a string.",
            "date -> string", last_day),
     SCALAR("next_day", "next_day(date, weekday)",
-           "The first later date on that day of the week, as a string.", "date string -> string",
+           "The first later date on that day of the week, as a string.", "date text -> string",
            next_day),
     SCALAR(
         "trunc", "trunc(date, 'MM', 'Q' or 'YY'), trunc(number[, places])",
