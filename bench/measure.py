@@ -10,8 +10,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import PIPE
 
 Rows = Sequence[Sequence[object]]
+Engine = Callable[[list[str]], Rows]
+SESSION_PROCESSES: set[int] = set()
 TESTBED = Path(__file__).resolve().parent.parent / "tests" / "testbed" / "testbed"
 
 
@@ -32,8 +35,29 @@ class Osmia:
 
     def rows(self, script: str) -> Rows:
         """Runs a whole process, as a user does."""
-        output = subprocess.run(self.command(script), check=True, stdout=subprocess.PIPE, text=True)
+        output = subprocess.run(self.command(script), check=True, stdout=PIPE, text=True)
         return [line.split("\t") for line in output.stdout.splitlines()]
+
+    @contextmanager
+    def session(self) -> Iterator[Engine]:
+        """One process for many statements, as a connection is for a peer."""
+        end = "end of the rows"
+        command = [self.program, "-S", "--warehouse", self.warehouse]
+        with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True) as process:
+
+            def rows(statements: list[str]) -> Rows:
+                assert process.stdin and process.stdout
+                print(*statements, f"SELECT '{end}';", sep=";\n", file=process.stdin, flush=True)
+                found = []
+                while (line := process.stdout.readline()) != f"{end}\n":
+                    if not line:
+                        raise SystemExit(f"Osmia failed on {statements}")
+                    found.append(line[:-1].split("\t"))
+                return found
+
+            SESSION_PROCESSES.add(process.pid)
+            yield rows
+            SESSION_PROCESSES.remove(process.pid)
 
 
 @contextmanager
@@ -49,11 +73,13 @@ def serving(service: str) -> Iterator[None]:
 
 
 def clock() -> float:
-    """CPU time is that of this process and of its children that have ended, so of no server."""
+    """CPU time is that of this process, its sessions and its ended children, so of no server."""
     if not Options.counts_cpu:
         return time.perf_counter()
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
+    # This is how Linux numbers the CPU clock of a process.
+    sessions = sum(time.clock_gettime(~process << 3 | 2) for process in SESSION_PROCESSES)
+    return time.process_time() + children.ru_utime + children.ru_stime + sessions
 
 
 def seconds(work: Callable[[], object]) -> float:

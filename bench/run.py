@@ -9,6 +9,7 @@ from pathlib import Path
 
 import cassandra
 import dynamodb
+import functions
 import hbase
 import hbase_bulk
 import shapes
@@ -35,6 +36,7 @@ PARTS: dict[str, tuple[str | None, Callable[[Osmia, Path, int], None]]] = {
     "text": (None, text.run),
     "formats": ("hive", formats.run),
     "shapes": (None, shapes.run),
+    "functions": (None, functions.run),
     "hbase": ("phoenix", run_hbase),
     "hbase-bulk": ("phoenix", lambda osmia, _, runs: hbase_bulk.run(osmia, runs)),
     "cassandra": ("cassandra", lambda osmia, _, runs: cassandra.run(osmia, runs)),
@@ -54,7 +56,7 @@ def main() -> None:
     parser.add_argument("--testbench", type=Path, help="a checkout of hortonworks/hive-testbench")
     parser.add_argument("--scale", default="1", help="the scale factor of the testbench's data")
     parser.add_argument("--cpu", action="store_true", help="count CPU time, not the clock's")
-    parser.add_argument("--only", default="", help="a pattern for the rows of formats and shapes")
+    parser.add_argument("--only", default="", help="a pattern for the names of the jobs to run")
     options = parser.parse_args()
     Options.counts_cpu = options.cpu
     Options.only = re.compile(options.only)

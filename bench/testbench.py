@@ -5,20 +5,14 @@ import re
 import shutil
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
-from subprocess import PIPE
 
 import duckdb
-from measure import Osmia, Rows, print_heading, print_row
+from measure import Engine, Options, Osmia, Rows, clock, print_heading, print_row
 
 SUITES = {"tpch": "ddl-tpch/bin_flat/alltables.sql", "tpcds": "ddl-tpcds/text/alltables.sql"}
 TABLE = re.compile(r"create external table (?:if not exists )?(\w+)\s*\((.*?)\)\s*row format", re.S)
-END = "end of the rows"
 
 # What DuckDB spells otherwise.
 RESPELLINGS = [
@@ -89,25 +83,10 @@ def generate(suite: Suite, scale: str) -> None:
         duckdb.execute(f"COPY (FROM {suite.duckdb_source('text', table)}) TO '{parquet}'")
 
 
-Engine = Callable[[list[str]], Rows]
-
-
-@contextmanager
-def open_osmia(osmia: Osmia, suite: Suite, form: str) -> Iterator[Engine]:
-    """One process runs all the queries, as one connection does for DuckDB."""
-    command = [osmia.program, "-S", "--warehouse", osmia.warehouse]
-    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True) as process:
-
-        def rows(statements: list[str]) -> Rows:
-            assert process.stdin and process.stdout
-            print(*statements, f"SELECT '{END}';", sep=";\n", file=process.stdin, flush=True)
-            lines = takewhile(f"{END}\n".__ne__, process.stdout)
-            return [line[:-1].split("\t") for line in lines]
-
-        database = f"{suite.name}_{form}"
-        definitions = [suite.hive_definition(form, table) for table in suite.tables()]
-        rows([f"CREATE DATABASE {database}", f"USE {database}", *definitions])
-        yield rows
+def define_tables(osmia: Engine, suite: Suite, form: str) -> None:
+    database = f"{suite.name}_{form}"
+    definitions = [suite.hive_definition(form, table) for table in suite.tables()]
+    osmia([f"CREATE DATABASE {database}", f"USE {database}", *definitions])
 
 
 def open_duckdb(suite: Suite, form: str) -> Engine:
@@ -163,16 +142,18 @@ def agree_without_limit(statements: list[str], peer: Engine, osmia: Engine) -> b
 
 
 def timed(engine: Engine, statements: list[str]) -> tuple[Rows, float]:
-    start = time.perf_counter()
-    return engine(statements), time.perf_counter() - start
+    start = clock()
+    return engine(statements), clock() - start
 
 
 def run_suite(suite: Suite, form: str, ours: Engine, peer: Engine) -> tuple[float, float]:
     our_total = peer_total = 0.0
     for number, statements in suite.queries().items():
+        name = f"{suite.name} {number} over {form}"
+        if not Options.only.search(name):
+            continue
         actual, our_time = timed(ours, statements)
         expected, peer_time = timed(peer, statements)
-        name = f"{suite.name} {number} over {form}"
         print(f"{name}: {our_time:.2f} s, DuckDB {peer_time:.2f} s", file=sys.stderr)
         if not rows_agree(expected, actual) and not agree_without_limit(statements, peer, ours):
             raise SystemExit(f"{name}: the answers differ\n{expected[:5]}\n{actual[:5]}")
@@ -188,6 +169,8 @@ def run(osmia: Osmia, folder: Path, testbench: Path, scale: str) -> None:
         suite = Suite(name, testbench, folder / f"testbench-{scale}" / name)
         generate(suite, scale)
         for form in ("text", "parquet"):
-            with open_osmia(osmia, suite, form) as engine:
+            with osmia.session() as engine:
+                define_tables(engine, suite, form)
                 ours, peer = run_suite(suite, form, engine, open_duckdb(suite, form))
-            print_row(name, form, f"{ours:.1f} s", f"{peer:.1f} s", f"{peer / ours:.2f}x")
+            if ours:
+                print_row(name, form, f"{ours:.1f} s", f"{peer:.1f} s", f"{peer / ours:.2f}x")

@@ -54,7 +54,7 @@ static bool mask_text(const Row *row) {
     int64_t masks[] = {read_option(row, MASK_UPPER, 'X'), read_option(row, MASK_LOWER, 'x'),
                        read_option(row, MASK_DIGIT, 'n'), read_option(row, MASK_OTHER, UNMASKED)};
     Bytes text = row_text(row, 0);
-    const Type *type = row->result->type;
+    const Type *type = row->arguments[0]->type;
     // A CHAR's padding is masked too.
     size_t length = type->kind == TYPE_CHAR ? type->length : character_count(text);
     for (size_t position = 0; position < length; position++) {
@@ -69,7 +69,7 @@ static bool mask_text(const Row *row) {
         else
             buffer_append(row->buffer, character);
     }
-    return return_text(row, type->length ? text_fit(buffer_bytes(row->buffer), type)
+    return return_text(row, type->length ? text_fit(buffer_bytes(row->buffer), row->result->type)
                                          : buffer_bytes(row->buffer));
 }
 
@@ -116,16 +116,24 @@ static bool mask(Row *row) {
     return type->kind == TYPE_DATE ? mask_date(row) : return_null(row);
 }
 
+// A CHAR or VARCHAR comes back at its greatest length.
+static bool refine_mask(Call *call, Error *error UNUSED) {
+    if (type_is_text(call->result_type))
+        call->result_type = type_of(call->result_type->kind);
+    return true;
+}
+
 #define MASK_OPTIONS "upper, lower, digit, other, number, day, month, year"
-#define PARTIAL_MASK(name, summary, ...)                             \
-    SCALAR(name, name "(value[, count, " MASK_OPTIONS "])", summary, \
-           "primitive int? primitive* -> first", mask,               \
-           .detail = &(const MaskRange){true, __VA_ARGS__}, .sees_nulls = true)
+#define PARTIAL_MASK(name, summary, ...)                                        \
+    SCALAR(name, name "(value[, count, " MASK_OPTIONS "])", summary,            \
+           "primitive int? primitive* -> first", mask,                          \
+           .detail = &(const MaskRange){true, __VA_ARGS__}, .sees_nulls = true, \
+           .refine = refine_mask)
 
 const Function mask_functions[] = {
     SCALAR("mask", "mask(value[, " MASK_OPTIONS "])",
            "The value with letters as X and x, and digits as n.", "primitive primitive* -> first",
-           mask, .detail = &(const MaskRange){0}, .sees_nulls = true),
+           mask, .detail = &(const MaskRange){0}, .sees_nulls = true, .refine = refine_mask),
     PARTIAL_MASK("mask_first_n", "Masks the first characters, 4 by default.", false, false),
     PARTIAL_MASK("mask_last_n", "Masks the last characters, 4 by default.", true, false),
     PARTIAL_MASK("mask_show_first_n", "Masks all but the first characters, 4 by default.", false,
