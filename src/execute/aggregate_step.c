@@ -49,8 +49,15 @@ static void start_groups(AggregateStep *step) {
 static Invocation prepare_call(AggregateStep *step, RunningCall *call, const Rows *rows,
                                const uint32_t *numbers, void **states) {
     char *first = step->states->data + call->offset;
-    for (size_t row = 0, row_count = rows->count, stride = step->stride; row < row_count; row++)
-        states[row] = first + numbers[row] * stride;
+    size_t row_count = rows->count;
+    size_t stride = step->stride;
+    if (step->plan->keys.count) {
+        for (size_t row = 0; row < row_count; row++)
+            states[row] = first + numbers[row] * stride;
+    } else {
+        for (size_t row = 0; row < row_count; row++)
+            states[row] = first;
+    }
     return (Invocation){.call = call->call,
                         .row_count = rows->count,
                         .arena = rows->arena,

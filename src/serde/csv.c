@@ -11,6 +11,7 @@ typedef struct Csv {
     char quote_escape; // what is written before a quote
     bool quotes_all;
     bool has_null_text; // which counts only without quotes
+    bool is_regular;    // each record of the batch has a field for each column
     Buffer *unquoted;
     const Batch *batch; // that is being written
 } Csv;
@@ -197,12 +198,18 @@ static bool start_batch(void *opaque, Records *records, UNUSED Error *error) {
     csv->table.data = padded_bytes(csv->unquoted).data;
     for (size_t row = 0; row < records->count; row++)
         differences |= field_counts[row] ^ (uint32_t)csv->table.schema->columns.count;
+    csv->is_regular = !differences;
     if (differences)
         notice_odd_records(csv, records, field_counts);
     return true;
 }
 
 // Reading records whose fields have been found.
+
+static inline Span strip_quotes(FieldSyntax syntax, const char *data, Span span) {
+    uint32_t is_quoted = syntax.has_quote & (data[span.start] == syntax.quote);
+    return (Span){span.start + is_quoted, span.next - is_quoted};
+}
 
 static Span locate_field(const Csv *csv, const Records *records, size_t row, size_t column) {
     size_t mark = records->firsts[row] + column;
@@ -212,8 +219,20 @@ static Span locate_field(const Csv *csv, const Records *records, size_t row, siz
     bool is_blank_line = !column && span.next == span.start + 1 && mark + 1 == records->lasts[row];
     if (is_blank_line || is_null_text(csv, span_bytes(records->data, span)))
         return (Span){0};
-    uint32_t is_quoted = csv->syntax.has_quote & (records->data[span.start] == csv->syntax.quote);
-    return (Span){span.start + is_quoted, span.next - is_quoted};
+    return strip_quotes(csv->syntax, records->data, span);
+}
+
+static void locate_fields(const Csv *csv, const Records *records, size_t column, Selection rows,
+                          Span *restrict spans) {
+    if (!csv->is_regular || csv->has_null_text || csv->table.schema->columns.count == 1) {
+        for (size_t i = 0; i < rows.count; i++)
+            spans[i] = locate_field(csv, records, selection_row(rows, i), column);
+        return;
+    }
+    for (size_t i = 0; i < rows.count; i++) {
+        const uint32_t *marks = records->marks + records->firsts[selection_row(rows, i)] + column;
+        spans[i] = strip_quotes(csv->syntax, records->data, (Span){marks[0], marks[1]});
+    }
 }
 
 // Gives the data that the spans are in afterwards.
@@ -247,8 +266,7 @@ static const Column *read_column(void *opaque, const Records *records, size_t co
     if (!records->has_fields)
         return field_table_read_column(opaque, records, column, rows, arena, error);
     Span *restrict spans = arena_allocate(arena, (rows.count + KERNEL_SLACK) * sizeof *spans);
-    for (size_t i = 0; i < rows.count; i++)
-        spans[i] = locate_field(csv, records, selection_row(rows, i), column);
+    locate_fields(csv, records, column, rows, spans);
     LazyDecoder decoder = {.codec = csv->table.codec, .data = records->data, .arena = arena};
     if (records->has_doubled_quotes)
         decoder.data = halve_quotes(csv->syntax.quote, records->data, spans, rows.count, arena);
@@ -300,9 +318,13 @@ static char *copy_escaped(const Csv *csv, char *next, Bytes text) {
     return next;
 }
 
+static Bytes null_text_of(const Csv *csv) {
+    return csv->has_null_text ? csv->table.codec->null_text : bytes_of("");
+}
+
 // Puts the plain text of the rows in `unquoted`, with padding after it.
 static void write_unquoted(const Csv *csv, const Column *column, Selection rows, size_t *ends) {
-    Bytes null_text = csv->has_null_text ? csv->table.codec->null_text : bytes_of("");
+    Bytes null_text = null_text_of(csv);
     Buffer *plain = csv->unquoted;
     plain->length = 0;
     bool is_done = text_append_cells(plain, column, rows, null_text, ends);
@@ -315,12 +337,32 @@ static void write_unquoted(const Csv *csv, const Column *column, Selection rows,
     buffer_reserve(plain, RECORDS_PADDING);
 }
 
+// A short cut for cells that are all quoted or all bare, with no escapes. False writes nothing.
+static bool write_alike(const Csv *csv, const Column *column, Selection rows, Buffer *cells,
+                        size_t *ends) {
+    FieldSyntax syntax = csv->syntax;
+    char quote = (char)(csv->quotes_all ? syntax.quote : '\0');
+    size_t first = cells->length;
+    if ((!quote && (csv->has_null_text || csv->table.schema->columns.count == 1)) ||
+        !text_append_quoted_cells(cells, column, rows, null_text_of(csv), quote, ends))
+        return false;
+    const TextKernels *kernels = csv->table.codec->kernels;
+    Bytes text = bytes_after(buffer_bytes(cells), first);
+    bool are_alike = (quote || !kernels->count_bytes(text, syntax.separator, '\n', '\r')) &&
+                     kernels->count_bytes(text, syntax.quote, syntax.escape, syntax.escape) ==
+                         (quote ? cells_count_quotes(column, rows) : 0);
+    cells->length = are_alike ? cells->length : first;
+    return are_alike;
+}
+
 static bool write_cells(void *opaque, size_t index, Selection rows, Buffer *cells, size_t *ends,
                         Error *error) {
     const Csv *csv = opaque;
     const FieldSyntax syntax = csv->syntax;
     const FieldList *fields = &csv->table.schema->columns;
     const Column *column = csv->batch->columns[index];
+    if (write_alike(csv, column, rows, cells, ends))
+        return true;
     write_unquoted(csv, column, rows, ends);
     const char *plain = csv->unquoted->data;
     char *next = buffer_reserve(cells, 2 * (csv->unquoted->length + rows.count + sizeof(Block)));
@@ -358,7 +400,7 @@ static bool write_records(void *opaque, const Batch *batch, Selection rows, Reco
                           Error *error) {
     Csv *csv = opaque;
     CellSource source = {write_cells, csv, csv->table.schema->columns.count, csv->syntax.separator,
-                         sink.terminator};
+                         .terminator = sink.terminator};
     size_t own_ends[BATCH_ROWS];
     size_t *ends = sink.ends ? sink.ends : own_ends;
     size_t start = sink.buffer->length;

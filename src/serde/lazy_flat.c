@@ -175,37 +175,53 @@ void lazy_decode_flat(LazyDecoder *decoder, Column *column, Span *spans) {
     }
 }
 
-// The kernels need the strings side by side, so each is copied to a slot.
+// Puts the strings in one piece of padded memory: the views, which hold the short ones, and then
+// the others. A string that is too long for any kernel gets no span.
+static const char *gather_texts(const Column *strings, const Column *column, Span *restrict spans) {
+    enum {
+        SLOT_BYTES = 32
+    };
+    const StringView *views = strings->values;
+    uint32_t used = (uint32_t)(column->count * sizeof *views);
+    char *data =
+        (char *)arena_allocate(column->arena, RECORDS_PADDING + used + column->count * SLOT_BYTES +
+                                                  RECORDS_PADDING) +
+        RECORDS_PADDING;
+    memcpy(data, views, used);
+    for (uint32_t row = 0, count = (uint32_t)column->count; row < count; row++) {
+        uint32_t length = views[row].length;
+        uint32_t start = row * (uint32_t)sizeof *views + (uint32_t)offsetof(StringView, inlined);
+        spans[row] = (Span){start, start + length + 1};
+        if (length <= STRING_INLINE_BYTES)
+            continue;
+        spans[row] = (Span){0};
+        if (length < SLOT_BYTES && !column_is_null(column, row)) {
+            memcpy(data + used, views[row].outside.data, length);
+            spans[row] = (Span){used, used + length + 1};
+            used += length;
+        }
+    }
+    memset(spans + column->count, 0, KERNEL_SLACK * sizeof *spans);
+    return data;
+}
+
 const uint64_t *lazy_parse_usual(const Context *context, const Column *strings, Column *column) {
     enum {
-        SLOT_BYTES = 32,
-        FEWEST_ROWS = 64
+        FEWEST_ROWS = 64,
+        MOST_ROWS = 1 << 24, // whose offsets fit in a Span
     };
     const Type *type = column->type;
     size_t count = column->count;
     Error ignored;
-    if (count < FEWEST_ROWS ||
+    if (count < FEWEST_ROWS || count > MOST_ROWS ||
         !(type_is_numeric(type) || type->kind == TYPE_DATE || type->kind == TYPE_TIMESTAMP))
         return NULL;
     LazyCodec codec = {.kernels = text_kernels_choose(context, &ignored)};
     if (!codec.kernels)
         return NULL;
     Arena *arena = column->arena;
-    char *data =
-        (char *)arena_allocate(arena, RECORDS_PADDING + count * SLOT_BYTES + RECORDS_PADDING) +
-        RECORDS_PADDING;
-    Span *spans = ARENA_ARRAY(arena, Span, count + KERNEL_SLACK);
-    const StringView *views = strings->values;
-    FOR_EACH_VALID_ROW (row, column) {
-        uint32_t length = views[row].length;
-        if (length <= STRING_INLINE_BYTES)
-            memcpy(data + row * SLOT_BYTES, views[row].inlined, STRING_INLINE_BYTES);
-        else if (length < SLOT_BYTES)
-            memcpy(data + row * SLOT_BYTES, views[row].outside.data, length);
-        spans[row] = length < SLOT_BYTES ? (Span){(uint32_t)(row * SLOT_BYTES),
-                                                  (uint32_t)(row * SLOT_BYTES) + length + 1}
-                                         : (Span){0};
-    }
+    Span *spans = arena_allocate(arena, (count + KERNEL_SLACK) * sizeof *spans);
+    const char *data = gather_texts(strings, column, spans);
     FieldRun run = {data, spans, count, ARENA_ARRAY(arena, uint64_t, validity_words(count))};
     Column *parsed = column_create(arena, type, count + KERNEL_SLACK);
     run_kernel(&(LazyDecoder){.codec = &codec, .data = data, .arena = arena}, run, parsed);

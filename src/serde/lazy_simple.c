@@ -229,7 +229,7 @@ static bool write_cells(void *opaque, size_t column, Selection rows, Buffer *cel
 static bool write_rows(RowWriter *writer, Selection rows, RecordSink sink, Error *error) {
     LazySimple *serde = writer->serde;
     CellSource source = {write_cells, writer, serde->schema->columns.count,
-                         serde->codec->separators[0], sink.terminator};
+                         serde->codec->separators[0], .terminator = sink.terminator};
     if (!cells_append_rows(&source, rows, sink.buffer, sink.ends, error))
         return false;
     if (writer->encoder.was_ambiguous)

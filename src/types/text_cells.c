@@ -9,7 +9,6 @@ enum {
     TILE_CELLS = 4096,
     FEWEST_TILE_ROWS = 16,
     MOST_TILE_ROWS = 256,
-    MOVE_BYTES = 32,
 };
 
 typedef struct Tile {
@@ -29,23 +28,33 @@ static bool fill_tile(const CellSource *source, Selection rows, size_t first, Ti
                            &tile->cells, tile->bounds + 1 + column * tile->row_count, error))
             return false;
     }
-    buffer_reserve(&tile->cells, MOVE_BYTES);
+    buffer_reserve(&tile->cells, CELL_MOVE_BYTES);
     return true;
 }
 
+static inline char *move_text(char *next, const char *text, size_t length) {
+    if (length <= CELL_MOVE_BYTES)
+        memcpy(next, text, CELL_MOVE_BYTES);
+    else
+        memcpy(next, text, length);
+    return next + length;
+}
+
 static void join_cells(CellSource source, Tile tile, Buffer *buffer, size_t *ends) {
-    size_t marks = tile.row_count * (source.column_count + source.terminator.length);
-    char *next = buffer_reserve(buffer, tile.cells.length + marks + MOVE_BYTES);
+    size_t marks = 1 + source.column_count + source.terminator.length;
+    for (size_t i = 0; source.prefixes && i < source.column_count; i++)
+        marks += source.prefixes[i].length;
+    char *next =
+        buffer_reserve(buffer, tile.cells.length + tile.row_count * marks + CELL_MOVE_BYTES);
     for (size_t row = 0; row < tile.row_count; row++) {
         const size_t *bounds = tile.bounds + row;
+        *next = source.opener;
+        next += source.opener != 0;
         for (size_t i = 0; i < source.column_count; i++, bounds += tile.row_count) {
-            size_t length = bounds[1] - bounds[0];
-            if (length <= MOVE_BYTES)
-                memcpy(next, tile.cells.data + bounds[0], MOVE_BYTES);
-            else
-                memcpy(next, tile.cells.data + bounds[0], length);
-            next[length] = source.separator;
-            next += length + 1;
+            if (source.prefixes)
+                next = move_text(next, source.prefixes[i].data, source.prefixes[i].length);
+            next = move_text(next, tile.cells.data + bounds[0], bounds[1] - bounds[0]);
+            *next++ = source.separator;
         }
         next -= source.column_count > 0;
         for (size_t i = 0; i < source.terminator.length; i++)
@@ -54,6 +63,13 @@ static void join_cells(CellSource source, Tile tile, Buffer *buffer, size_t *end
             ends[row] = (size_t)(next - buffer->data);
     }
     buffer->length = (size_t)(next - buffer->data);
+}
+
+size_t cells_count_quotes(const Column *column, Selection rows) {
+    size_t value_count = rows.count;
+    for (size_t i = 0; column->validity && i < rows.count; i++)
+        value_count -= column_is_null(column, selection_row(rows, i));
+    return 2 * value_count;
 }
 
 bool cells_append_rows(const CellSource *source, Selection rows, Buffer *buffer, size_t *ends,

@@ -199,6 +199,6 @@ static bool print_cells(void *owner, size_t index, Selection rows, Buffer *cells
 
 void text_append_rows(Buffer *buffer, const Batch *batch, const Zone *zone) {
     CellSource source = {print_cells, &(PrintedRows){batch, zone}, batch->column_count, '\t',
-                         bytes_of(batch->column_count ? "\n" : "")};
+                         .terminator = bytes_of(batch->column_count ? "\n" : "")};
     cells_append_rows(&source, (Selection){.count = batch->row_count}, buffer, NULL, NULL);
 }

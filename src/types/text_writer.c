@@ -220,12 +220,20 @@ TextWriter *text_writer_for(const Type *type) {
     return writers[type->kind];
 }
 
-// Without a writer, the values are strings. The copies can stay in registers.
+static inline char *write_string(char *text, const Column *column, size_t row) {
+    const StringView *view = (const StringView *)column->values + row;
+    if (view->length > STRING_INLINE_BYTES)
+        return mempcpy(text, view->outside.data, view->length);
+    return (char *)memcpy(text, view->inlined, STRING_INLINE_BYTES) + view->length;
+}
+
+// The copy of the column can stay in registers.
 static inline void append_cells_with(TextWriter *writer, Buffer *cells, const Column *shared,
-                                     Selection rows, Bytes null_text, size_t *restrict ends) {
+                                     Selection rows, Bytes null_text, char quote,
+                                     size_t *restrict ends) {
     const Column column = *shared;
-    size_t size = rows.count * (null_text.length + TEXT_WRITER_MAX_BYTES);
-    for (size_t i = 0; !writer && i < rows.count; i++) {
+    size_t size = rows.count * (null_text.length + TEXT_WRITER_MAX_BYTES + 2);
+    for (size_t i = 0; writer == write_string && i < rows.count; i++) {
         size_t row = selection_row(rows, i);
         size += column_is_null(&column, row) ? 0 : column_bytes(&column, row).length;
     }
@@ -233,35 +241,37 @@ static inline void append_cells_with(TextWriter *writer, Buffer *cells, const Co
     const char *start = cells->data;
     for (size_t i = 0; i < rows.count; i++) {
         size_t row = selection_row(rows, i);
-        const StringView *view = writer ? NULL : (const StringView *)column.values + row;
-        if (column_is_null(&column, row))
+        if (column_is_null(&column, row)) {
             next = mempcpy(next, null_text.data, null_text.length);
-        else if (writer)
-            next = writer(next, &column, row);
-        else if (view->length <= STRING_INLINE_BYTES)
-            next = (char *)memcpy(next, view->inlined, STRING_INLINE_BYTES) + view->length;
-        else
-            next = mempcpy(next, view->outside.data, view->length);
+        } else {
+            *next = quote;
+            next = writer(next + (quote != 0), &column, row);
+            *next = quote;
+            next += quote != 0;
+        }
         ends[i] = (size_t)(next - start);
     }
     cells->length = (size_t)(next - start);
 }
 
 // The usual types get a loop each, with their writer inside it.
-__attribute__((flatten)) bool text_append_cells(Buffer *cells, const Column *column, Selection rows,
-                                                Bytes null_text, size_t *ends) {
+__attribute__((flatten)) bool text_append_quoted_cells(Buffer *cells, const Column *column,
+                                                       Selection rows, Bytes null_text, char quote,
+                                                       size_t *ends) {
     TypeKind kind = column->type->kind;
     TextWriter *writer = text_writer_for(column->type);
     if (kind == TYPE_STRING || kind == TYPE_VARCHAR)
-        append_cells_with(NULL, cells, column, rows, null_text, ends);
+        append_cells_with(write_string, cells, column, rows, null_text, quote, ends);
     else if (kind == TYPE_INT)
-        append_cells_with(write_int, cells, column, rows, null_text, ends);
+        append_cells_with(write_int, cells, column, rows, null_text, quote, ends);
     else if (kind == TYPE_BIGINT)
-        append_cells_with(write_bigint, cells, column, rows, null_text, ends);
+        append_cells_with(write_bigint, cells, column, rows, null_text, quote, ends);
+    else if (kind == TYPE_DOUBLE)
+        append_cells_with(write_real, cells, column, rows, null_text, quote, ends);
     else if (kind == TYPE_DATE)
-        append_cells_with(write_date, cells, column, rows, null_text, ends);
+        append_cells_with(write_date, cells, column, rows, null_text, quote, ends);
     else if (writer)
-        append_cells_with(writer, cells, column, rows, null_text, ends);
+        append_cells_with(writer, cells, column, rows, null_text, quote, ends);
     else
         return false;
     return true;

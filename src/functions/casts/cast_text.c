@@ -74,11 +74,15 @@ static bool parse(Bytes text, const Zone *zone, Column *result, size_t row) {
 static bool cast_from_text(const Invocation *invocation, Column *result, Error *error UNUSED) {
     const uint64_t *unusual =
         lazy_parse_usual(invocation->call->context, invocation->arguments[0], result);
-    FOR_EACH_VALID_ROW (row, result) {
-        if ((!unusual || unusual[row / 64] >> row % 64 & 1) &&
-            !parse(column_bytes(invocation->arguments[0], row), invocation->call->data, result,
-                   row))
-            column_set_null(result, row);
+    for (size_t word = 0; word < validity_words(result->count); word++) {
+        for (uint64_t bits = unusual ? unusual[word] : UINT64_MAX; bits; bits &= bits - 1) {
+            size_t row = word * 64 + (size_t)__builtin_ctzll(bits);
+            if (row >= result->count)
+                break;
+            if (!column_is_null(result, row) && !parse(column_bytes(invocation->arguments[0], row),
+                                                       invocation->call->data, result, row))
+                column_set_null(result, row);
+        }
     }
     return true;
 }

@@ -3,9 +3,15 @@
 #include "functions/row.h"
 #include "functions/tables.h"
 
-static inline bool count_characters(Row *row) {
-    ((int32_t *)row->result->values)[row->index] = (int32_t)character_count(row_text(row, 0));
-    return true;
+// Four loads that overlap cover a string of up to 32 bytes, with no branch on its length.
+static inline bool is_short_ascii(const StringView *view) {
+    uint64_t words[4];
+    const char *text = string_view_bytes(view).data;
+    size_t last = max_size(view->length, STRING_INLINE_BYTES) - sizeof *words;
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        memcpy(&words[i], text + min_size(i * sizeof *words, last), sizeof *words);
+    return view->length <= sizeof words &&
+           !((words[0] | words[1] | words[2] | words[3]) & UINT64_C(0x8080808080808080));
 }
 
 static bool octet_lengths(const Invocation *invocation, Column *result, Error *error UNUSED) {
@@ -19,7 +25,13 @@ static bool octet_lengths(const Invocation *invocation, Column *result, Error *e
 static bool lengths(const Invocation *invocation, Column *result, Error *error) {
     if (invocation->arguments[0]->type->kind == TYPE_BINARY)
         return octet_lengths(invocation, result, error);
-    return run_inlined(invocation, result, count_characters, error);
+    const StringView *views = invocation->arguments[0]->values;
+    uint32_t *restrict counts = result->values;
+    FOR_EACH_VALID_ROW (row, result)
+        counts[row] = is_short_ascii(&views[row])
+                          ? views[row].length
+                          : (uint32_t)character_count(string_view_bytes(&views[row]));
+    return true;
 }
 
 static inline bool substring(Row *row) {

@@ -42,16 +42,16 @@ static void add_keys(JsonShape *shape, const Properties *options) {
         shape->key->length = 0;
         json_append_quoted(shape->key, bytes_of(key));
         buffer_append_byte(shape->key, ':');
-        buffer_reserve(shape->key, JSON_PREFIX_STEP_BYTES);
-        shape->prefixes[i] = (Bytes){
-            arena_copy(arena, shape->key->data, shape->key->length + JSON_PREFIX_STEP_BYTES),
-            shape->key->length};
+        buffer_reserve(shape->key, CELL_MOVE_BYTES);
+        shape->prefixes[i] =
+            (Bytes){arena_copy(arena, shape->key->data, shape->key->length + CELL_MOVE_BYTES),
+                    shape->key->length};
     }
 }
 
 JsonShape *json_shape_create(Arena *arena, const Type *type, const Properties *options) {
     JsonShape *shape =
-        ARENA_MAKE(arena, JsonShape, .type = type, .arena = arena, .writer = text_writer_for(type),
+        ARENA_MAKE(arena, JsonShape, .type = type, .arena = arena,
                    .children = ARENA_ARRAY(arena, JsonShape *, type->children.count));
     for (size_t i = 0; i < type->children.count; i++)
         shape->children[i] = json_shape_create(arena, type_child(type, i), options);

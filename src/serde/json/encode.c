@@ -56,6 +56,18 @@ static void encode_list(const LazyCodec *codec, const JsonShape *shape, const Co
     buffer_append_byte(buffer, is_map ? '}' : ']');
 }
 
+static void encode_struct(const LazyCodec *codec, const JsonShape *shape, const Column *column,
+                          size_t row, Buffer *buffer) {
+    buffer_append_byte(buffer, '{');
+    for (size_t i = 0; i < shape->type->children.count; i++) {
+        if (i)
+            buffer_append_byte(buffer, ',');
+        buffer_append(buffer, shape->prefixes[i]);
+        json_encode(codec, shape->children[i], column->children[i], row, buffer);
+    }
+    buffer_append_byte(buffer, '}');
+}
+
 void json_encode(const LazyCodec *codec, const JsonShape *shape, const Column *column, size_t row,
                  Buffer *buffer) {
     const Type *type = column->type;
@@ -66,7 +78,7 @@ void json_encode(const LazyCodec *codec, const JsonShape *shape, const Column *c
     } else if (type->layout == LAYOUT_LIST) {
         encode_list(codec, shape, column, row, buffer);
     } else if (type->kind == TYPE_STRUCT) {
-        json_encode_object(codec, shape, (const Column *const *)column->children, row, buffer);
+        encode_struct(codec, shape, column, row, buffer);
     } else {
         size_t tag = (size_t)column_integer(column->children[0], row);
         buffer_format(buffer, "{\"%zu\":", tag);
@@ -75,36 +87,42 @@ void json_encode(const LazyCodec *codec, const JsonShape *shape, const Column *c
     }
 }
 
-// A short cut for the usual numbers and dates. It writes nothing for any other value.
-static inline char *write_plain(const JsonShape *shape, const Column *column, size_t row,
-                                char *next) {
-    TypeKind kind = shape->type->kind;
-    if (!shape->writer || kind == TYPE_DECIMAL || column_is_null(column, row) ||
-        (shape->type->layout == LAYOUT_REAL && !isfinite(column_real(column, row))))
-        return next;
-    bool is_quoted = kind > TYPE_DOUBLE;
-    *next = '"';
-    next = shape->writer(next + is_quoted, column, row);
-    *next = '"';
-    return next + is_quoted;
+static bool are_finite(const Column *column, Selection rows) {
+    bool all = true;
+    for (size_t i = 0; i < rows.count; i++)
+        all &= isfinite(column_real(column, selection_row(rows, i))) != 0;
+    return all;
 }
 
-void json_encode_object(const LazyCodec *codec, const JsonShape *shape,
-                        const Column *const *columns, size_t row, Buffer *buffer) {
-    buffer_append_byte(buffer, '{');
-    for (size_t i = 0; i < shape->type->children.count; i++) {
-        Bytes prefix = shape->prefixes[i];
-        char *next =
-            buffer_reserve(buffer, prefix.length + TEXT_WRITER_MAX_BYTES + JSON_PREFIX_STEP_BYTES);
-        *next = ',';
-        next += i > 0;
-        for (size_t done = 0; done < prefix.length; done += JSON_PREFIX_STEP_BYTES)
-            memcpy(next + done, prefix.data + done, JSON_PREFIX_STEP_BYTES);
-        next += prefix.length;
-        char *end = write_plain(shape->children[i], columns[i], row, next);
-        buffer->length = (size_t)(end - buffer->data);
-        if (end == next)
-            json_encode(codec, shape->children[i], columns[i], row, buffer);
-    }
-    buffer_append_byte(buffer, '}');
+static bool has_controls(Bytes text) {
+    uint8_t least = UINT8_MAX;
+    for (size_t i = 0; i < text.length; i++)
+        least = (uint8_t)text.data[i] < least ? (uint8_t)text.data[i] : least;
+    return least < ' ';
+}
+
+// A short cut for values that are their plain text, all in quotes or all not. False writes nothing.
+static bool encode_alike(const LazyCodec *codec, const Column *column, Selection rows,
+                         Buffer *cells, size_t *ends) {
+    const Type *type = column->type;
+    size_t first = cells->length;
+    if (type->kind == TYPE_DECIMAL || (type->layout == LAYOUT_REAL && !are_finite(column, rows)) ||
+        !text_append_quoted_cells(cells, column, rows, bytes_of("null"),
+                                  type->kind > TYPE_DOUBLE ? '"' : '\0', ends))
+        return false;
+    Bytes text = bytes_after(buffer_bytes(cells), first);
+    if (type->layout != LAYOUT_STRING ||
+        (!has_controls(text) &&
+         codec->kernels->count_bytes(text, '"', '\\', '\\') == cells_count_quotes(column, rows)))
+        return true;
+    cells->length = first;
+    return false;
+}
+
+void json_encode_cells(const LazyCodec *codec, const JsonShape *shape, const Column *column,
+                       Selection rows, Buffer *cells, size_t *ends) {
+    if (encode_alike(codec, column, rows, cells, ends))
+        return;
+    for (size_t i = 0; i < rows.count; ends[i++] = cells->length)
+        json_encode(codec, shape, column, selection_row(rows, i), cells);
 }

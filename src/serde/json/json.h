@@ -3,20 +3,17 @@
 
 #include "serde/json/scan.h"
 #include "serde/lazy.h"
+#include "types/text_cells.h"
 #include "types/text_format.h"
-
-enum {
-    JSON_PREFIX_STEP_BYTES = 16 // a prefix can be read this far past its end
-};
 
 // How the keys of objects lead to the fields of a type, and of the types in it.
 typedef struct JsonShape {
     const Type *type;
     Arena *arena;
     struct JsonShape **children;
-    TextWriter *writer; // if the type has one
+
     // Of a struct.
-    Bytes *prefixes;          // for each field, its key as it is written: "name":
+    Bytes *prefixes;          // for each field, its key as it is written, "name":, and then padding
     Map fields_by_key;        // each a pointer into `children`, by its key in lower case
     struct KeyGuess *guesses; // the keys of the last object, in their order
     Buffer *key;
@@ -36,5 +33,6 @@ Column *json_decode(LazyDecoder *decoder, JsonShape *shape, Span *spans, size_t 
 // BINARY is Base64 if the codec decodes that.
 void json_encode(const LazyCodec *codec, const JsonShape *shape, const Column *column, size_t row,
                  Buffer *buffer);
-void json_encode_object(const LazyCodec *codec, const JsonShape *shape,
-                        const Column *const *columns, size_t row, Buffer *buffer);
+// The same for some rows, giving the buffer's length after each.
+void json_encode_cells(const LazyCodec *codec, const JsonShape *shape, const Column *column,
+                       Selection rows, Buffer *cells, size_t *ends);

@@ -11,6 +11,8 @@ typedef struct JsonSerde {
     bool keeps_malformed; // as a row of NULLs
     bool has_escapes;     // in this batch
     uint32_t origins[BATCH_ROWS];
+    const Batch *batch; // that is being written
+    Buffer *ending;     // of each of its records
 } JsonSerde;
 
 static JsonSerde *open_json(const RowSchema *schema, const char *binary_format, Arena *arena,
@@ -24,6 +26,7 @@ static JsonSerde *open_json(const RowSchema *schema, const char *binary_format, 
         bytes_of(properties_get(&schema->options, "json.binary.format", binary_format)), "base64");
     JsonSerde *serde = ARENA_NEW(arena, JsonSerde);
     serde->table = field_table_create(schema, codec, arena);
+    serde->ending = buffer_create(arena);
     serde->shape = json_shape_create(arena, type_struct(arena, schema->columns), &schema->options);
     return properties_read_boolean(&schema->options, "ignore.malformed.json",
                                    &serde->ignores_malformed, error)
@@ -121,16 +124,34 @@ static const Column *read_column(void *opaque, UNUSED const Records *records, si
     return values;
 }
 
-static bool write_record(void *opaque, const Batch *batch, size_t row, RecordSink sink,
-                         UNUSED Error *error) {
+static bool write_cells(void *opaque, size_t index, Selection rows, Buffer *cells, size_t *ends,
+                        UNUSED Error *error) {
     const JsonSerde *serde = opaque;
-    json_encode_object(serde->table.codec, serde->shape, batch->columns, row, sink.buffer);
+    json_encode_cells(serde->table.codec, serde->shape->children[index],
+                      serde->batch->columns[index], rows, cells, ends);
     return true;
+}
+
+static bool write_records(void *opaque, const Batch *batch, Selection rows, RecordSink sink,
+                          Error *error) {
+    JsonSerde *serde = opaque;
+    serde->batch = batch;
+    serde->ending->length = 0;
+    buffer_append_byte(serde->ending, '}');
+    buffer_append(serde->ending, sink.terminator);
+    CellSource source = {write_cells,
+                         serde,
+                         serde->table.schema->columns.count,
+                         ',',
+                         buffer_bytes(serde->ending),
+                         .opener = '{',
+                         .prefixes = serde->shape->prefixes};
+    return cells_append_rows(&source, rows, sink.buffer, sink.ends, error);
 }
 
 #define JSON_METHODS                                                                          \
     .name = "JsonSerDe", .drops_records = true, .choose_columns = field_table_choose_columns, \
-    .start_batch = start_batch, .read_column = read_column, .write_record = write_record
+    .start_batch = start_batch, .read_column = read_column, .write = write_records
 
 const Serde json_serde = {.open = open_hive, JSON_METHODS};
 const Serde hcatalog_json_serde = {.open = open_hcatalog, JSON_METHODS};
