@@ -63,7 +63,7 @@ lint: all $(TEST_PYTHON)/installed
 
 format: $(TEST_PYTHON)/installed
 	@scripts/install-packages lint
-	@find src include examples tests/unit tests/fuzz -name '*.c' -o -name '*.cc' -o -name '*.h' | xargs clang-format-19 -i
+	@find src include examples bench tests/unit tests/fuzz -name '*.c' -o -name '*.cc' -o -name '*.h' | xargs clang-format-19 -i
 	@$(TEST_PYTHON)/bin/ruff format --quiet
 
 # The pages that are made from the program's own tables.

@@ -22,7 +22,7 @@ from measure import Options, Osmia, serving
 import formats
 import server
 
-SOAK_SECONDS = 600
+SOAK_SECONDS_PER_RUN = 200
 
 
 def run_hbase(osmia: Osmia, folder: Path, runs: int) -> None:
@@ -42,8 +42,9 @@ PARTS: dict[str, tuple[str | None, Callable[[Osmia, Path, int], None]]] = {
     "cassandra": ("cassandra", lambda osmia, _, runs: cassandra.run(osmia, runs)),
     "dynamodb": ("dynamodb", lambda osmia, _, runs: dynamodb.run(osmia, runs)),
     "user-code": ("hive", lambda osmia, _, runs: user_code.run(osmia, runs)),
+    "plug-in": (None, lambda osmia, _, runs: user_code.run_plugin(osmia, runs)),
     "server": ("hive", lambda osmia, _, runs: server.run(osmia, runs)),
-    "soak": (None, lambda osmia, _, __: server.soak(osmia, SOAK_SECONDS)),
+    "soak": (None, lambda osmia, _, runs: server.soak(osmia, SOAK_SECONDS_PER_RUN * runs)),
 }
 
 

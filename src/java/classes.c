@@ -11,7 +11,8 @@
 #define GLUE(X) \
     X(AggregateTask) X(Channel) X(CodingTask) X(FunctionTask) X(Host) X(InputFiles) X(Invoker) \
     X(KeyTask) X(ThriftSchema) X(Launcher) X(UserLoader) X(OutputFiles) X(RecordWriter) X(Records) \
-    X(RowReader) X(ScalarTask) X(SimpleEvaluator) X(StorageTask) X(TableTask) X(Task)
+    X(RowReader) X(ScalarTask) X(SimpleEvaluator) X(StorageTask) X(TableTask) X(Task) \
+    X(FlatRow) X(Rehearsal)
 // clang-format on
 #define EMBED(name) GLUE_EMBED("java/glue", name)
 

@@ -69,17 +69,19 @@ bool java_send_arguments(const Invocation *invocation, Error *error) {
            java_channel_call(instance->channel, error);
 }
 
-// They are copied, since the next reply takes this one's memory.
+// The reply is copied, since strings point into it and the next one takes its memory.
 bool java_take_results(const Invocation *invocation, Column *result, Error *error) {
     JavaInstance *instance = *invocation->scratch;
     RowCoder *coder = &instance->results;
-    Selection all = {.count = invocation->row_count};
-    const Column *values = reply_rows(instance->channel, coder, error)
-                               ? coder->serde->read_column(coder->state, &coder->records, 0, all,
-                                                           invocation->arena, error)
-                               : NULL;
+    if (!reply_rows(instance->channel, coder, error))
+        return false;
+    Records records = coder->records;
+    records.data =
+        arena_copy(invocation->arena, records.data, records.marks[records.count] + RECORDS_PADDING);
+    const Column *values = coder->serde->read_column(
+        coder->state, &records, 0, (Selection){.count = result->count}, invocation->arena, error);
     if (values)
-        column_scatter(result, all, values);
+        *result = *values;
     return values != NULL;
 }
 

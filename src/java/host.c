@@ -1,10 +1,11 @@
 #include "java/host.h"
 
+#include "base/buffer.h"
 #include "base/resources.h"
 #include "base/spawn.h"
 #include "fs/fs.h"
 #include "java/classes.h"
-#include "java/java.h"
+#include "java/command.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -46,32 +47,6 @@ static void release_host(void *resource) {
     close(host->log);
 }
 
-static TextList java_command(const Context *context, const char *class_path, Arena *arena) {
-    const char *fixed[] = {
-        java_tool(arena, "java"),
-        "-XX:+IgnoreUnrecognizedVMOptions",
-        "--add-opens=java.base/java.net=ALL-UNNAMED",
-        "--add-opens=java.base/java.nio=ALL-UNNAMED",
-        "--add-opens=java.base/java.lang=ALL-UNNAMED",
-        "--add-opens=java.base/java.util=ALL-UNNAMED",
-        "-XX:+UseSerialGC",
-        "-XX:-UsePerfData",
-        "-Dfile.encoding=UTF-8",
-        arena_format(arena, "-Duser.timezone=%s", context->moment.zone_name),
-        arena_format(arena, "-Djava.io.tmpdir=%s", context->scratch_folder),
-        "-cp",
-        arena_copy_text(arena, (Bytes){class_path, strcspn(class_path, ":")}),
-    };
-    TextList words = {arena_copy(arena, fixed, sizeof fixed), COUNT_OF(fixed), 0};
-    TextList options =
-        spawn_split_words(arena, properties_get(context->settings, JAVA_OPTIONS_SETTING, ""));
-    FOR_EACH (option, options)
-        LIST_PUSH(arena, words, *option);
-    LIST_PUSH(arena, words, "osmia.Launcher");
-    LIST_PUSH(arena, words, class_path);
-    return words;
-}
-
 // It runs among the added files, where a function expects to find them.
 static JavaHost *start_host(const Context *context, Arena *arena, Error *error) {
     const char *folder = fs_join(arena, context->scratch_folder, RESOURCE_FOLDER_NAME);
@@ -86,7 +61,7 @@ static JavaHost *start_host(const Context *context, Arena *arena, Error *error) 
     JavaHost *host =
         ARENA_MAKE(arena, JavaHost, .input = ends[0], .log = memfd_create("java", MFD_CLOEXEC));
     arena_on_release(arena, release_host, host);
-    Spawn spawn = {.words = java_command(context, class_path, arena),
+    Spawn spawn = {.words = java_host_command(context, class_path, arena),
                    .folder = folder,
                    .streams = {ends[1], host->log, host->log}};
     host->id = spawn_start(arena, &spawn);

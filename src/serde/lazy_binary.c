@@ -201,6 +201,19 @@ static void encode_list(Buffer *buffer, const Column *column, size_t row) {
     }
 }
 
+// The commonest types are spared a call.
+static inline void encode_field(Buffer *buffer, const Column *column, size_t row) {
+    TypeKind kind = column->type->kind;
+    if (kind == TYPE_STRING)
+        wire_write_text(buffer, column_bytes(column, row));
+    else if (kind == TYPE_INT)
+        wire_write_vlong(buffer, ((const int32_t *)column->values)[row]);
+    else if (kind == TYPE_BIGINT)
+        wire_write_vlong(buffer, ((const int64_t *)column->values)[row]);
+    else
+        lazy_binary_encode(buffer, column, row, false);
+}
+
 void lazy_binary_encode_fields(Buffer *buffer, const Column *const *columns, size_t count,
                                size_t row) {
     size_t flags = 0;
@@ -212,7 +225,7 @@ void lazy_binary_encode_fields(Buffer *buffer, const Column *const *columns, siz
         if (column_is_null(columns[i], row))
             continue;
         ((uint8_t *)buffer->data)[flags] |= 1 << i % 8;
-        lazy_binary_encode(buffer, columns[i], row, false);
+        encode_field(buffer, columns[i], row);
     }
 }
 

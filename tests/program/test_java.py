@@ -21,6 +21,8 @@ CLASSES = {
     "setting": "Generic$Setting",
     "words": "Generic$Words",
     "chain": "Generic$Chain",
+    "whole_chain": "Generic$WholeChain",
+    "tails": "Generic$Tails",
 }
 TABLES = """
     CREATE TABLE visits (k string, n int, x decimal(5,2), t timestamp);
@@ -40,7 +42,15 @@ FUNCTIONS = """
     SELECT k, mean(n), mean(x), chain(n) FROM visits GROUP BY k ORDER BY k;
     SELECT mean(n), chain(n) FROM visits WHERE n > 9;
     SELECT n, mean(n) OVER (ORDER BY n ROWS 1 PRECEDING) FROM visits WHERE n > 0 ORDER BY n;
+    SELECT n, whole_chain(n) OVER (ORDER BY n ROWS 1 PRECEDING) FROM visits WHERE n > 0 ORDER BY n;
+    SET hive.map.aggr=false;
+    SELECT k, mean(n), whole_chain(k) FROM visits WHERE n > 0 GROUP BY k ORDER BY k;
+    SET hive.map.aggr=true;
     SELECT words(k) FROM visits;
+    SELECT tails(array(1, 2)) FROM visits WHERE n = 1;
+    SELECT tails(split(k, ' ')) FROM visits WHERE n = 1;
+    SELECT wrap(map('a', array(1)), 'constant'), wrap(n * -1000000007L, 'long'), wrap(-n, 'int'),
+        wrap(n / 3, 'double'), overloaded(repeat(k, 50)) FROM visits;
     SELECT reflect('java.lang.Math', 'max', n, 2), java_method('java.lang.String', 'valueOf', n),
         reflect2(k, 'length') FROM visits WHERE n > 0;
 """

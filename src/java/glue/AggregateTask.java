@@ -1,12 +1,14 @@
 package osmia;
 
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.hadoop.hive.ql.exec.UDAF;
+import org.apache.hadoop.hive.ql.exec.WindowFunctionDescription;
 import org.apache.hadoop.hive.ql.udf.generic.GenericUDAFEvaluator;
 import org.apache.hadoop.hive.ql.udf.generic.GenericUDAFEvaluator.AggregationBuffer;
 import org.apache.hadoop.hive.ql.udf.generic.GenericUDAFEvaluator.Mode;
@@ -21,33 +23,64 @@ import org.apache.hadoop.hive.serde2.typeinfo.TypeInfoUtils;
 
 /**
  * An aggregate, run as Hive's default plan runs it: a mapper's evaluator takes the rows, and a
- * reducer's merges what that serializes. A buffer is known by its channel's number and its own.
+ * reducer's merges what that serializes. One that has no such stages keeps its rows instead, and
+ * one evaluator takes them all at the end. A buffer is known by its channel's number and its own.
  */
 @SuppressWarnings("deprecation")
 final class AggregateTask extends FunctionTask {
   private static final Map<Integer, AggregateTask> OPEN = new ConcurrentHashMap<>();
 
-  private final GenericUDAFEvaluator mapper;
-  private final GenericUDAFEvaluator reducer;
-  private final List<ObjectInspector> partial;
-  private final RowReader partials;
-  private final ObjectInspector result;
+  private GenericUDAFEvaluator mapper; // or null, without stages
+  private GenericUDAFEvaluator reducer;
+  private List<ObjectInspector> partial;
+  private RowReader partials;
+  private ObjectInspector result;
   private final ByteStream.Output partialBytes = new ByteStream.Output();
   private volatile AggregationBuffer[] buffers = new AggregationBuffer[16];
   private int bufferCount;
   private int number;
 
+  private static final class KeptRows extends ArrayList<byte[]> implements AggregationBuffer {}
+
   AggregateTask(Channel channel) throws Exception {
     super(channel);
-    mapper = makeEvaluator();
-    partial = Collections.singletonList(mapper.init(Mode.PARTIAL1, inspectors));
-    partials =
-        new RowReader(
-            Collections.singletonList("partial"),
-            Collections.singletonList(TypeInfoUtils.getTypeInfoFromObjectInspector(partial.get(0))));
-    reducer = makeEvaluator();
-    result = reducer.init(Mode.FINAL, partials.fieldInspectors());
+    WindowFunctionDescription window = userClass.getAnnotation(WindowFunctionDescription.class);
+    if (window != null && window.pivotResult()) {
+      throw new UnsupportedOperationException("Osmia runs no Java function with pivotResult");
+    }
+    boolean wantsStages =
+        window == null && !"false".equalsIgnoreCase(settings.getProperty("hive.map.aggr"));
+    if (!wantsStages || !startStages()) {
+      mapper = null;
+      reducer = makeEvaluator();
+      result = reducer.init(Mode.COMPLETE, inspectors);
+    }
     describe(result);
+  }
+
+  /** A fault that has nothing to do with the stages shows again in the mode COMPLETE. */
+  private boolean startStages() {
+    try {
+      mapper = makeEvaluator();
+      partial = Collections.singletonList(mapper.init(Mode.PARTIAL1, inspectors));
+      TypeInfo type = TypeInfoUtils.getTypeInfoFromObjectInspector(partial.get(0));
+      partials = new RowReader(Collections.singletonList("partial"), Collections.singletonList(type));
+      reducer = makeEvaluator();
+      result = reducer.init(Mode.FINAL, partials.fieldInspectors());
+      return canMerge();
+    } catch (Exception refusal) {
+      return false;
+    }
+  }
+
+  private boolean canMerge() {
+    try {
+      merge(reducer.getNewAggregationBuffer(), mapper.getNewAggregationBuffer());
+      return true;
+    } catch (Exception failure) {
+      // That is what an aggregate throws that merely expects to have seen a row.
+      return Channel.innermostCause(failure) instanceof NullPointerException;
+    }
   }
 
   private GenericUDAFEvaluator makeEvaluator() throws Exception {
@@ -81,7 +114,7 @@ final class AggregateTask extends FunctionTask {
     AggregationBuffer[] grown =
         total > buffers.length ? Arrays.copyOf(buffers, total + total / 2) : buffers;
     while (bufferCount < total) {
-      grown[bufferCount++] = mapper.getNewAggregationBuffer();
+      grown[bufferCount++] = mapper == null ? new KeptRows() : mapper.getNewAggregationBuffer();
     }
     buffers = grown;
   }
@@ -97,7 +130,12 @@ final class AggregateTask extends FunctionTask {
     ByteBuffer names = request.slice().order(request.order());
     request.position(request.position() + length);
     for (Records records = new Records(channel); records.next(); ) {
-      mapper.iterate(readBuffer(names), readArguments(records));
+      AggregationBuffer buffer = readBuffer(names);
+      if (mapper == null) {
+        ((KeptRows) buffer).add(Arrays.copyOfRange(records.data, records.start, records.end));
+      } else {
+        mapper.iterate(buffer, readArguments(records));
+      }
     }
   }
 
@@ -107,7 +145,7 @@ final class AggregateTask extends FunctionTask {
       AggregationBuffer whole = reducer.getNewAggregationBuffer();
       int partCount = channel.request.getInt();
       // A mapper that sees no rows still reports.
-      if (partCount == 0) {
+      if (partCount == 0 && mapper != null) {
         merge(whole, mapper.getNewAggregationBuffer());
       }
       for (; partCount > 0; partCount--) {
@@ -119,6 +157,12 @@ final class AggregateTask extends FunctionTask {
   }
 
   private void merge(AggregationBuffer whole, AggregationBuffer part) throws Exception {
+    if (part instanceof KeptRows) {
+      for (byte[] row : (KeptRows) part) {
+        reducer.iterate(whole, readArguments(row, 0, row.length));
+      }
+      return;
+    }
     partialBytes.reset();
     // The frames of a window share parts.
     synchronized (part) {

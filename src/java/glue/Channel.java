@@ -86,11 +86,13 @@ final class Channel implements Runnable {
     writeInt(succeeded ? 1 : 0);
   }
 
+  static Throwable innermostCause(Throwable failure) {
+    return failure.getCause() == null ? failure : innermostCause(failure.getCause());
+  }
+
   /** The innermost cause, and where it was thrown if that was outside Java's and Hive's code. */
-  private static String describe(Throwable failure) {
-    while (failure.getCause() != null) {
-      failure = failure.getCause();
-    }
+  private static String describe(Throwable outermost) {
+    Throwable failure = innermostCause(outermost);
     for (StackTraceElement frame : failure.getStackTrace()) {
       if (!frame.getClassName().matches("(java|jdk|sun|osmia|org\\.apache\\.hadoop)\\..*")) {
         return failure + " (at " + frame + ")";

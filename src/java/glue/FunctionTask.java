@@ -12,6 +12,7 @@ abstract class FunctionTask extends Task {
   final RowReader arguments;
   final ObjectInspector[] inspectors;
   private final Object[] constants;
+  private final ObjectInspector[] lazyInspectors; // of the arguments that are copied
   private final boolean runs;
 
   FunctionTask(Channel channel) throws ClassNotFoundException {
@@ -22,10 +23,20 @@ abstract class FunctionTask extends Task {
     String constantFlags = channel.readText();
     Records records = new Records(channel);
     records.next();
-    Object[] values = arguments.read(records);
-    constants = new Object[values.length];
+    constants = new Object[inspectors.length];
+    lazyInspectors = new ObjectInspector[inspectors.length];
+    for (int i = 0; i < inspectors.length; i++) {
+      // Much code takes a nested value for a List or a Map, as those of Hive's own functions are.
+      String type = inspectors[i].getTypeName();
+      if (type.contains("<") && !type.contains("uniontype<")) {
+        lazyInspectors[i] = inspectors[i];
+        inspectors[i] = inspectorOfCopy(inspectors[i]);
+      }
+    }
+    Object[] values = readArguments(records);
     for (int i = 0; i < values.length; i++) {
       if (constantFlags.charAt(i) == '1'
+          && !inspectors[i].getTypeName().contains("uniontype<")
           && ObjectInspectorUtils.supportsConstantObjectInspector(inspectors[i])) {
         constants[i] = copyOf(values[i], inspectors[i]);
         inspectors[i] = ObjectInspectorUtils.getConstantObjectInspector(inspectors[i], constants[i]);
@@ -43,12 +54,18 @@ abstract class FunctionTask extends Task {
         inspector, ObjectInspectorCopyOption.WRITABLE);
   }
 
-  /** A constant's inspector reads the constant's own objects, and not the row's. */
   final Object[] readArguments(Records records) {
-    Object[] values = arguments.read(records);
+    return readArguments(records.data, records.start, records.end - records.start);
+  }
+
+  /** A constant's inspector reads the constant's own objects, and not the row's. */
+  final Object[] readArguments(byte[] data, int start, int length) {
+    Object[] values = arguments.readFields(data, start, length);
     for (int i = 0; i < values.length; i++) {
       if (constants[i] != null) {
         values[i] = constants[i];
+      } else if (lazyInspectors[i] != null) {
+        values[i] = copyOf(values[i], lazyInspectors[i]);
       }
     }
     return values;

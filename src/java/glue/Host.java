@@ -21,9 +21,13 @@ public final class Host {
 
   private Host() {}
 
-  public static void run() throws IOException {
-    // Its complaint that no logger is installed is not for the user.
+  /** Its complaint that no logger is installed is not for the user. */
+  static void silenceLogger() {
     org.slf4j.LoggerFactory.getILoggerFactory();
+  }
+
+  public static void run() throws IOException {
+    silenceLogger();
     System.setOut(new PrintStream(PRINTED, true, "UTF-8"));
     System.setErr(System.out);
     BufferedReader lines = new BufferedReader(new InputStreamReader(System.in, "UTF-8"));

@@ -8,8 +8,8 @@ import java.util.Collections;
 import java.util.Enumeration;
 
 /**
- * Runs Host with the classes in its argument. It hides the loggers among them: looking for one opens
- * every jar, and starting one takes longer than most statements.
+ * Runs the class that its second argument names, with the classes in its first. It hides the loggers
+ * among them: looking for one opens every jar, and starting one takes longer than most statements.
  */
 public final class Launcher extends URLClassLoader {
   private Launcher(URL[] classes) {
@@ -22,7 +22,7 @@ public final class Launcher extends URLClassLoader {
     for (int i = 0; i < paths.length; i++) {
       classes[i] = new File(paths[i]).toURI().toURL();
     }
-    new Launcher(classes).loadClass("osmia.Host").getMethod("run").invoke(null);
+    new Launcher(classes).loadClass(arguments[1]).getMethod("run").invoke(null);
   }
 
   @Override
@@ -39,8 +39,14 @@ public final class Launcher extends URLClassLoader {
     return name.equals("hadoop-site.xml") ? null : super.findResource(name);
   }
 
+  /** So would the search for these services, which the JDK and Guava make as they start. */
   @Override
   public Enumeration<URL> findResources(String name) throws IOException {
-    return name.contains("slf4j") ? Collections.emptyEnumeration() : super.findResources(name);
+    boolean isHidden =
+        name.contains("slf4j")
+            || name.endsWith("$LoggerFinder")
+            || name.endsWith("MBeanProvider")
+            || name.endsWith(".PatternCompiler");
+    return isHidden ? Collections.emptyEnumeration() : super.findResources(name);
   }
 }

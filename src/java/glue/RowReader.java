@@ -18,6 +18,7 @@ final class RowReader {
   final StructTypeInfo type;
   final StructObjectInspector inspector;
   final LazyBinaryStruct row;
+  private final FlatRow flat;
   private final Object[] fields;
   private final ByteArrayRef bytes = new ByteArrayRef();
 
@@ -27,6 +28,7 @@ final class RowReader {
         (StructObjectInspector) LazyBinaryUtils.getLazyBinaryObjectInspectorFromTypeInfo(type);
     row = (LazyBinaryStruct) LazyBinaryFactory.createLazyBinaryObject(inspector);
     fields = new Object[types.size()];
+    flat = FlatRow.of(types);
   }
 
   /** For the names and types that come next in the request. */
@@ -40,9 +42,11 @@ final class RowReader {
   }
 
   ObjectInspector[] fieldInspectors() {
-    return inspector.getAllStructFieldRefs().stream()
-        .map(field -> field.getFieldObjectInspector())
-        .toArray(ObjectInspector[]::new);
+    ObjectInspector[] inspectors = new ObjectInspector[fields.length];
+    for (int i = 0; i < inspectors.length; i++) {
+      inspectors[i] = inspector.getAllStructFieldRefs().get(i).getFieldObjectInspector();
+    }
+    return inspectors;
   }
 
   /** The array, and the objects in it, are used again for the next row. */
@@ -54,6 +58,15 @@ final class RowReader {
     for (int i = 0; i < fields.length; i++) {
       fields[i] = row.getField(i);
     }
+    return fields;
+  }
+
+  /** As `read`, but it need not fill `row`. */
+  Object[] readFields(byte[] data, int start, int length) {
+    if (flat == null) {
+      return read(data, start, length);
+    }
+    flat.read(data, start, fields);
     return fields;
   }
 

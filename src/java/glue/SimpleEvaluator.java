@@ -28,9 +28,8 @@ final class SimpleEvaluator extends GenericUDAFEvaluator {
 
   @Override
   public ObjectInspector init(Mode mode, ObjectInspector[] parameters) throws HiveException {
-    boolean isMapper = mode == Mode.PARTIAL1;
-    input = new Invoker(find(isMapper ? "iterate" : "merge", parameters.length), parameters);
-    output = new Invoker(find(isMapper ? "terminatePartial" : "terminate", 0));
+    input = new Invoker(find(mode == Mode.FINAL ? "merge" : "iterate", parameters.length), parameters);
+    output = new Invoker(find(mode == Mode.PARTIAL1 ? "terminatePartial" : "terminate", 0));
     return output.result();
   }
 

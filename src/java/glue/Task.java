@@ -13,7 +13,7 @@ import org.apache.hadoop.mapred.JobConf;
 abstract class Task {
   final Channel channel;
   final Class<?> userClass;
-  private final Properties settings;
+  final Properties settings;
 
   Task(Channel channel) throws ClassNotFoundException {
     this.channel = channel;

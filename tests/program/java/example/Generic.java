@@ -103,6 +103,41 @@ public class Generic {
     }
   }
 
+  /** The same, for a window alone. */
+  public static class WholeChain extends AbstractGenericUDAFResolver {
+    public GenericUDAFEvaluator getEvaluator(TypeInfo[] types) {
+      return new WholeChainEvaluator();
+    }
+  }
+
+  public static class WholeChainEvaluator extends ChainEvaluator {
+    public ObjectInspector init(Mode mode, ObjectInspector[] arguments) throws HiveException {
+      if (mode != Mode.COMPLETE) {
+        throw new HiveException("only COMPLETE will do");
+      }
+      return super.init(mode, arguments);
+    }
+  }
+
+  /** Forwards its list, and then a new one under the same inspector. */
+  public static class Tails extends GenericUDTF {
+    private ListObjectInspector input;
+
+    public StructObjectInspector initialize(ObjectInspector[] arguments) {
+      input = (ListObjectInspector) arguments[0];
+      return ObjectInspectorFactory.getStandardStructObjectInspector(
+          Arrays.asList("tail"), Arrays.<ObjectInspector>asList(input));
+    }
+
+    public void process(Object[] values) throws HiveException {
+      List<?> list = input.getList(values[0]);
+      forward(new Object[] {values[0]});
+      forward(new Object[] {new ArrayList<>(list.subList(1, list.size()))});
+    }
+
+    public void close() {}
+  }
+
   public static class ChainEvaluator extends GenericUDAFEvaluator {
     private ObjectInspector input;
 
