@@ -9,6 +9,7 @@ enum {
     READ_BYTES = 16 << 10,
     GROUP_HEAD_BYTES = 12,
     WRITTEN_GROUP_BYTES = 4 << 20,
+    LONGEST_RUN = 112, // of lengths, whose count is then one byte
 };
 
 static void *open_serde(const RowSchema *schema, const Serde **serde, Arena *arena, Error *error) {
@@ -205,17 +206,31 @@ typedef struct RcWriter {
     Buffer *cells;
 } RcWriter;
 
-// A length that repeats is followed by the complement of how often it does.
+// A length that repeats is followed by the complement of how often it does. The lengths of numbers
+// cannot be foreseen, so a run is written again as it grows, which needs no branch.
 static void write_lengths(Buffer *lengths, const size_t *ends, size_t count, size_t start) {
-    for (size_t i = 0, run; i < count; i += run, start = ends[i - 1]) {
+    size_t used = lengths->length;
+    size_t run_start = used;
+    size_t run = 0;
+    buffer_reserve(lengths, count * (sizeof(int64_t) + 2));
+    char *bytes = lengths->data;
+    for (size_t i = 0, last = SIZE_MAX; i < count; start = ends[i++]) {
         size_t length = ends[i] - start;
-        run = 1;
-        while (i + run < count && ends[i + run] - ends[i + run - 1] == length)
-            run++;
-        wire_write_vlong(lengths, (int64_t)length);
-        if (run > 1)
-            wire_write_vlong(lengths, -(int64_t)run);
+        size_t goes_on = -(size_t)((length == last) & (run < LONGEST_RUN));
+        run = (run & goes_on) + 1;
+        run_start = (run_start & goes_on) | (used & ~goes_on);
+        last = length;
+        bytes[run_start] = (char)length;
+        used = run_start + 1;
+        if (length > INT8_MAX) {
+            lengths->length = run_start;
+            wire_write_vlong(lengths, (int64_t)length);
+            used = lengths->length;
+        }
+        bytes[used] = (char)-run;
+        used += run > 1;
     }
+    lengths->length = used;
 }
 
 static bool write_column(const RcWriter *writer, const Column *column, Error *error) {

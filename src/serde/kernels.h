@@ -38,6 +38,9 @@ typedef struct TextKernels {
     // needs them, or one is open at a line break.
     bool (*index_quoted_lines)(const char *data, size_t start, size_t end, FieldSyntax syntax,
                                LineIndex *index);
+    // Stores the record's start, the offset after each separator, and its `next`, in room for an
+    // item a byte and KERNEL_SLACK. Gives the end of those marks.
+    uint32_t *(*mark_fields)(const char *data, Span record, char separator, uint32_t *marks);
     // How many bytes are `one`, `other` or `third`.
     size_t (*count_bytes)(Bytes text, char one, char other, char third);
     // Integers and decimals, times ten to `scale`, with magnitudes up to `most`.

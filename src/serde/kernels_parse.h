@@ -303,6 +303,6 @@ static KERNEL void make_views(FieldRun run, uint64_t longest, uint64_t null_head
     }
 }
 
-#define KERNELS_NAMED(name)                                                   \
-    {name,        index_lines, index_quoted_lines, count_bytes, parse_scaled, \
-     parse_reals, parse_dates, parse_timestamps,   make_views}
+#define KERNELS_NAMED(name)                                                        \
+    {name,         index_lines, index_quoted_lines, mark_fields,      count_bytes, \
+     parse_scaled, parse_reals, parse_dates,        parse_timestamps, make_views}

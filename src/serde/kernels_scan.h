@@ -96,6 +96,20 @@ static KERNEL bool index_quoted_lines(const char *data, size_t start, size_t end
     return index_blocks(data, start, end, syntax, index);
 }
 
+static KERNEL uint32_t *mark_fields(const char *data, Span record, char separator,
+                                    uint32_t *marks) {
+    *marks++ = record.start;
+    for (uint32_t place = record.start; place + 1 < record.next; place += KERNEL_BLOCK_BYTES) {
+        size_t length = min_size(record.next - 1 - place, KERNEL_BLOCK_BYTES);
+        uint64_t found =
+            match_block(data + place, separator) & UINT64_MAX >> (KERNEL_BLOCK_BYTES - length);
+        put_bits(marks, found, place + 1);
+        marks += __builtin_popcountll(found);
+    }
+    *marks = record.next;
+    return marks + 1;
+}
+
 static KERNEL size_t count_bytes(Bytes text, char one, char other, char third) {
     size_t count = 0;
     for (; text.length >= KERNEL_BLOCK_BYTES; text = bytes_after(text, KERNEL_BLOCK_BYTES))

@@ -46,27 +46,9 @@ static FieldSyntax field_syntax(const void *opaque) {
                          .separator = ((const LazySimple *)opaque)->codec->separators[0]};
 }
 
-// Marks what follows each separator. Eight bytes are looked at in one step.
-static uint32_t *mark_separators(uint32_t *marks, const char *data, Span span, char separator) {
-    const uint64_t lows = UINT64_C(0x7F7F7F7F7F7F7F7F);
-    for (uint32_t place = span.start; place + 1 < span.next; place += sizeof lows) {
-        uint64_t word;
-        memcpy(&word, data + place, sizeof word);
-        word ^= UINT64_C(0x0101010101010101) * (uint8_t)separator;
-        uint64_t found = ~(((word & lows) + lows) | word | lows);
-        found &= UINT64_MAX >> (64 - 8 * min_size(span.next - 1 - place, sizeof word));
-        // The first two are marked whether they are there or not, to spare a branch.
-        for (size_t i = 0; i < 2 || found; i++, found &= found - 1) {
-            *marks = place + 1 + (uint32_t)__builtin_ctzll(found | ~(UINT64_MAX >> 1)) / 8;
-            marks += found != 0;
-        }
-    }
-    *marks = span.next;
-    return marks + 1;
-}
-
 static uint32_t *mark_unescaped_separators(uint32_t *marks, const LazyDecoder *decoder, Span span) {
     const char *data = decoder->data;
+    *marks++ = span.start;
     for (const char *next = data + span.start; next < data + span.next;
          *marks++ = (uint32_t)(next - data))
         next = lazy_find_separator(decoder, next, data + span.next - 1,
@@ -82,12 +64,11 @@ static Records find_fields(LazySimple *serde, const char *data, size_t count) {
     for (size_t row = 0; row < count; row++) {
         Span span = serde->spans[row];
         uint32_t *first = (uint32_t *)buffer_reserve(
-            serde->marks, ((size_t)span.next - span.start + 1) * sizeof *first);
-        *first = span.start;
-        const uint32_t *end =
-            serde->has_escapes
-                ? mark_unescaped_separators(first + 1, &decoder, span)
-                : mark_separators(first + 1, data, span, serde->codec->separators[0]);
+            serde->marks, ((size_t)span.next - span.start + KERNEL_SLACK) * sizeof *first);
+        const uint32_t *end = serde->has_escapes
+                                  ? mark_unescaped_separators(first, &decoder, span)
+                                  : serde->codec->kernels->mark_fields(
+                                        data, span, serde->codec->separators[0], first);
         serde->firsts[row] = (uint32_t)(serde->marks->length / sizeof *first);
         serde->lasts[row] = serde->firsts[row] + (uint32_t)(end - first) - 1;
         serde->marks->length += (size_t)(end - first) * sizeof *first;
