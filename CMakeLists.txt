@@ -9,7 +9,11 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_BUILD_RPATH "$ORIGIN")
+# A run path that is to be rewritten on installing is padded with empty entries, each of which
+# stands for the current folder.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+set(CMAKE_INSTALL_RPATH "$ORIGIN")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 include(cmake/libraries.cmake)
 
@@ -51,8 +55,8 @@ include(cmake/plugin_interface.cmake)
 
 # DuckDB goes in a folder of Osmia's own, where it cannot replace or hide another copy.
 file(REAL_PATH ${DUCKDB_LIBRARY} duckdb_file)
-set_target_properties(osmia PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/osmia")
-set_target_properties(osmia_shared PROPERTIES INSTALL_RPATH "$ORIGIN/osmia")
+set_target_properties(osmia PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/osmia;$ORIGIN")
+set_target_properties(osmia_shared PROPERTIES INSTALL_RPATH "$ORIGIN/osmia;$ORIGIN")
 install(TARGETS osmia osmia_shared RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(FILES ${duckdb_file} DESTINATION lib/osmia RENAME libduckdb.so)
 install(FILES ${DUCKDB_ROOT}/LICENSE DESTINATION lib/osmia RENAME libduckdb.license OPTIONAL)

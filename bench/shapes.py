@@ -3,7 +3,7 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,18 @@ from pathlib import Path
 import chdb.session
 import duckdb
 import polars
-from measure import Options, Osmia, Rows, medians, print_heading, print_race, print_row, race
+from interfaces import Interface, open_interfaces
+from measure import (
+    Options,
+    Osmia,
+    Rows,
+    check_agreement,
+    medians,
+    print_heading,
+    print_race,
+    print_row,
+    race,
+)
 
 MANY = 10_000
 # Each type's name in ClickHouse and in Polars.
@@ -197,6 +208,7 @@ SHAPES = [
         "SELECT count(*) AS n, sum(a) AS total FROM t WHERE p % 10 <> 3",
         spread="partitions",
     ),
+    Shape("10M rows", "tsv", 10_000_000, SMALL, SMALL_QUERY),
     Shape("10 rows", "tsv", 10, SMALL, SMALL_QUERY),
 ]
 
@@ -206,6 +218,7 @@ class Contest:
     osmia: Osmia
     root: Path
     runs: int
+    interfaces: dict[str, Interface]
     session: chdb.session.Session = field(default_factory=chdb.session.Session)
 
     def read(self, shape: Shape) -> None:
@@ -218,7 +231,13 @@ class Contest:
         }
         peers = {name: peers[name] for name in shape.spellings or peers}
         times = race(partial(self.osmia.rows, shape.query), peers, self.runs)
-        print_race([shape.title], *times)
+        answer = self.osmia.rows(shape.query)
+        others = {name: partial(run, shape.query) for name, run in self.interfaces.items()}
+        for name, work in others.items():
+            check_agreement(name, answer, work())
+        print_race(
+            [shape.title, *map("{:.4f} s".format, medians(others, self.runs).values())], *times
+        )
 
     def run_script(self, scratch: Path) -> None:
         """Of the last shape's table."""
@@ -228,12 +247,23 @@ class Contest:
             f"CREATE TEMPORARY VIEW t AS FROM read_csv('{SHAPES[-1].pattern(self.root)}',"
             " header = false, delim = '\t', auto_detect = false, columns = {a: bigint, b: string})"
         )
-        times = race(
-            partial(self.osmia.rows, f"SOURCE {scratch / 'script'}"),
-            {"DuckDB": lambda: [duckdb.execute(query).fetchall()[0] for query in queries]},
+        ours: list[Sequence[object]] = []
+        theirs: list[Sequence[object]] = []
+        times = medians(
+            {
+                "Osmia": lambda: ours.extend(self.osmia.rows(f"SOURCE {scratch / 'script'}")),
+                "DuckDB": lambda: theirs.extend(
+                    duckdb.execute(each).fetchall()[0] for each in queries
+                ),
+            },
             1,
         )
-        print_race(["a script of 10,000 queries"], *times)
+        check_agreement("the script", theirs, ours)
+        self.print_once("a script of 10,000 queries", times)
+
+    def print_once(self, title: str, times: dict[str, float]) -> None:
+        """For what only the command line runs."""
+        print_race([title, *("" for _ in self.interfaces)], times.pop("Osmia"), times)
 
     def write_partitions(self, scratch: Path) -> None:
         """Only Osmia waits until the disk has the files."""
@@ -249,8 +279,7 @@ class Contest:
             "Osmia": partial(self.osmia.rows, "INSERT INTO parts SELECT * FROM source"),
             "DuckDB": partial(duckdb.sql, f"{copy} (FORMAT csv, PARTITION_BY p)"),
         }
-        times = medians(writers, 1)
-        print_race(["writing 10,000 partitions"], times.pop("Osmia"), times)
+        self.print_once("writing 10,000 partitions", medians(writers, 1))
         shutil.rmtree(scratch / "parts")
 
     def start(self) -> None:
@@ -262,14 +291,15 @@ class Contest:
 
 
 def run(osmia: Osmia, folder: Path, runs: int) -> None:
-    contest = Contest(osmia, folder / "shapes", runs)
-    contest.root.mkdir(parents=True, exist_ok=True)
-    print_heading("Shape", "Osmia", "Peers", "Ratio to the fastest")
-    for shape in SHAPES:
-        if shape is SHAPES[-1] or Options.only.search(shape.title):
-            contest.read(shape)
-    with tempfile.TemporaryDirectory() as scratch:
+    root = folder / "shapes"
+    root.mkdir(parents=True, exist_ok=True)
+    with open_interfaces(osmia, root) as interfaces, tempfile.TemporaryDirectory() as scratch:
+        contest = Contest(osmia, root, runs, interfaces)
+        print_heading("Shape", *interfaces, "Command line", "Peers", "Its ratio to the fastest")
+        for shape in SHAPES:
+            if shape is SHAPES[-1] or Options.only.search(shape.title):
+                contest.read(shape)
         for name, work in (("script", contest.run_script), ("writing", contest.write_partitions)):
             if Options.only.search(name):
                 work(Path(scratch))
-    contest.start()
+        contest.start()

@@ -6,6 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum {
+    LARGE_STEP_BYTES = 4 << 20
+};
+
 static void release_buffer(void *buffer) {
     buffer_free(buffer);
 }
@@ -23,7 +27,16 @@ void buffer_free(Buffer *buffer) {
 
 void buffer_grow(Buffer *buffer, size_t extra) {
     buffer->capacity = max_size(buffer->length + extra + 64, buffer->capacity * 2);
-    buffer->data = memory_resize(buffer->data, buffer->capacity);
+    if (extra < LARGE_STEP_BYTES || buffer->length > extra / 8) {
+        buffer->data = memory_resize(buffer->data, buffer->capacity);
+        return;
+    }
+    // There is little to keep, and only a new block gets large pages.
+    char *data = memory_allocate(buffer->capacity);
+    if (buffer->length)
+        memcpy(data, buffer->data, buffer->length);
+    free(buffer->data);
+    buffer->data = data;
 }
 
 void buffer_format(Buffer *buffer, const char *format, ...) {

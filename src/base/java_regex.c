@@ -17,7 +17,8 @@ struct Regex {
     Bytes literal;    // what it matches, if it is plain text
     pcre2_code *code; // NULL if so
     uint32_t group_count;
-    bool is_compiled; // to machine code
+    bool is_compiled;              // to machine code
+    const struct Regex *for_ascii; // if set, it is faster on such text
 };
 
 struct Matcher {
@@ -50,15 +51,14 @@ static void free_code(void *code) {
     pcre2_code_free(code);
 }
 
-static bool compile_code(Arena *arena, Regex *regex, Error *error) {
+static bool compile_code(Arena *arena, Regex *regex, uint32_t options, Error *error) {
     Buffer *translated = buffer_create(arena);
     buffer_append_text(translated, "(*ANYCRLF)(*BSR_UNICODE)");
     int status = PCRE2_ERROR_PARENTHESES_NEST_TOO_DEEP;
     size_t offset;
     if (regex_translate(translated, regex->source))
         regex->code = pcre2_compile((PCRE2_SPTR)translated->data, translated->length,
-                                    PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_NEVER_BACKSLASH_C,
-                                    &status, &offset, NULL);
+                                    options | PCRE2_NEVER_BACKSLASH_C, &status, &offset, NULL);
     if (!regex->code) {
         PCRE2_UCHAR reason[256];
         pcre2_get_error_message(status, reason, sizeof reason);
@@ -76,9 +76,21 @@ static bool compile_code(Arena *arena, Regex *regex, Error *error) {
 
 const Regex *regex_compile(Arena *arena, Bytes pattern, Error *error) {
     Regex *regex = ARENA_MAKE(arena, Regex, .source = arena_copy_bytes(arena, pattern));
-    return read_literal(arena, pattern, &regex->literal) || compile_code(arena, regex, error)
+    return read_literal(arena, pattern, &regex->literal) ||
+                   compile_code(arena, regex, PCRE2_UTF | PCRE2_MATCH_INVALID_UTF, error)
                ? regex
                : NULL;
+}
+
+// A pattern that names a character beyond one byte does not compile so, and needs no second form.
+const Regex *regex_compile_thoroughly(Arena *arena, Bytes pattern, Error *error) {
+    Regex *regex = (Regex *)regex_compile(arena, pattern, error);
+    if (!regex || !regex->code || !text_is_ascii(pattern))
+        return regex;
+    Regex *plain = ARENA_MAKE(arena, Regex, .source = regex->source);
+    if (compile_code(arena, plain, 0, &(Error){0}))
+        regex->for_ascii = plain;
+    return regex;
 }
 
 size_t regex_group_count(const Regex *regex) {
@@ -109,7 +121,7 @@ Matcher *matcher_create(Arena *arena) {
 }
 
 void matcher_start(Matcher *matcher, const Regex *regex, Bytes text) {
-    matcher->regex = regex;
+    matcher->regex = regex->for_ascii && text_is_ascii(text) ? regex->for_ascii : regex;
     matcher->text = text;
     matcher->next = 0;
     matcher->bounds = matcher->literal_bounds;

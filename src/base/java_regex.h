@@ -10,6 +10,9 @@ typedef struct Regex Regex;
 typedef struct Matcher Matcher;
 
 const Regex *regex_compile(Arena *arena, Bytes pattern, Error *error);
+// The same, for one that will pass over much text. It takes twice as long, and matches ASCII
+// faster.
+const Regex *regex_compile_thoroughly(Arena *arena, Bytes pattern, Error *error);
 // Not counting group 0, the whole match.
 size_t regex_group_count(const Regex *regex);
 // Zero or less if there is no such group.

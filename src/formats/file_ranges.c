@@ -1,7 +1,5 @@
 #include "formats/file_ranges.h"
 
-#include "base/memory.h"
-
 #include <stdlib.h>
 
 enum {
@@ -9,6 +7,7 @@ enum {
     LOCAL_GAP_BYTES = 4 << 10,
     REMOTE_GAP_BYTES = 1 << 20,
     LONG_RANGE_BYTES = 64 << 10,
+    MOST_SHORT_BYTES = 1 << 20, // in all the short ranges that are read
 };
 
 static int compare_offsets(const void *left, const void *right) {
@@ -31,10 +30,13 @@ bool file_ranges_read(InputFile *file, const FileEntry *entry, FileRangeList ran
     bool is_remote = fs_is_remote(entry->location);
     uint64_t gap = is_remote ? REMOTE_GAP_BYTES : LOCAL_GAP_BYTES;
     size_t count = 0;
+    uint64_t short_bytes = 0;
     FOR_EACH (range, ranges) {
         if (!file_check_range(entry->size, (*range)->offset, (*range)->length, error))
             return false;
-        if (is_remote || !leaves_long || (*range)->length < LONG_RANGE_BYTES)
+        bool is_short = (*range)->length < LONG_RANGE_BYTES && short_bytes < MOST_SHORT_BYTES;
+        short_bytes += is_short ? (*range)->length : 0;
+        if (is_remote || !leaves_long || is_short)
             ranges.items[count++] = *range;
     }
     ranges.count = count;
@@ -43,12 +45,7 @@ bool file_ranges_read(InputFile *file, const FileEntry *entry, FileRangeList ran
     size_t size = 0;
     for (size_t next = 0; next < ranges.count;)
         size += join_neighbours(ranges, gap, &next);
-    if (memory->capacity < size + RECORDS_PADDING) {
-        buffer_free(memory);
-        memory->capacity = size + size / 8 + RECORDS_PADDING;
-        memory->data = memory_allocate(memory->capacity);
-    }
-    char *room = memory->data;
+    char *room = buffer_reserve(memory, size + RECORDS_PADDING);
     for (size_t next = 0, given = 0; next < ranges.count;) {
         uint64_t start = ranges.items[next]->offset;
         uint64_t length = join_neighbours(ranges, gap, &next);

@@ -13,7 +13,8 @@ typedef struct FileRange {
 typedef LIST(FileRange *) FileRangeList;
 
 // The contents last until `memory` is used again. With `leaves_long`, the long ranges of a local
-// file are not read: fresh memory for them would cost more than the calls that it saves.
+// file are not read, nor very many short ones: fresh memory would cost more than the calls it
+// saves.
 MUST_CHECK bool file_ranges_read(InputFile *file, const FileEntry *entry, FileRangeList ranges,
                                  bool leaves_long, Buffer *memory, Error *error);
 // At most `length` bytes from `start` in the range. They last until the window is next used.

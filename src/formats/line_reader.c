@@ -9,6 +9,10 @@
 enum {
     // With its marks, a block stays in the second-level cache.
     BLOCK_BYTES = 192 << 10,
+    // Very wide lines get larger blocks, since each column of a batch has a cost of its own.
+    LARGEST_BLOCK_BYTES = 8 * BLOCK_BYTES,
+    FEWEST_BLOCK_LINES = 100,
+    WIDE_LINE_FIELDS = 200,
     // For a header, or the rest of the last line.
     SMALL_READ_BYTES = 4 << 10,
     MARK_BYTES = 3,
@@ -19,6 +23,7 @@ struct LineReader {
     char *memory;
     char *data; // in `memory`, aligned and padded
     size_t capacity;
+    size_t block_bytes;
     LineIndex index;
     uint32_t *own_lasts; // for records that do not follow each other's last mark
 
@@ -45,7 +50,8 @@ static void release_reader(void *opaque) {
 }
 
 LineReader *line_reader_create(Arena *arena, LineOptions options) {
-    LineReader *reader = ARENA_MAKE(arena, LineReader, .options = options);
+    LineReader *reader =
+        ARENA_MAKE(arena, LineReader, .options = options, .block_bytes = BLOCK_BYTES);
     arena_on_release(arena, release_reader, reader);
     return reader;
 }
@@ -269,9 +275,18 @@ static void hold_back(LineReader *reader) {
         reader->count--;
 }
 
+static void fit_block_to_lines(LineReader *reader) {
+    if (!reader->has_fields || !reader->count ||
+        reader->lasts[0] - reader->index.line_marks[0] < WIDE_LINE_FIELDS)
+        return;
+    size_t line_bytes = reader->rest / reader->count;
+    reader->block_bytes =
+        min_size(max_size(line_bytes * FEWEST_BLOCK_LINES, BLOCK_BYTES), LARGEST_BLOCK_BYTES);
+}
+
 static bool next_block(LineReader *reader, bool is_skipping, Error *error) {
     reader->count = reader->next = 0;
-    if (!read_more(reader, is_skipping ? SMALL_READ_BYTES : BLOCK_BYTES, error))
+    if (!read_more(reader, is_skipping ? SMALL_READ_BYTES : reader->block_bytes, error))
         return false;
     if (!is_skipping && count_lines(reader))
         return true;
@@ -279,6 +294,7 @@ static bool next_block(LineReader *reader, bool is_skipping, Error *error) {
         frame_delimited(reader);
     else if (!frame_lines(reader, error))
         return false;
+    fit_block_to_lines(reader);
     // What comes after a record that reaches the end is not ours, however long that record is.
     bool skips_the_end =
         is_skipping && !reader->count && reader->base + reader->length > reader->end;

@@ -1,6 +1,7 @@
 #include "serde/lazy_flat.h"
 
 #include "codec/base64.h"
+#include "types/row_bits.h"
 #include "types/text_parse.h"
 
 static Bytes unescape(const LazyDecoder *decoder, Bytes text) {
@@ -156,6 +157,32 @@ static bool null_looks_like_value(const LazyCodec *codec) {
     return codec->null_text.length && strchr("0123456789-.tf", codec->null_text.data[0]);
 }
 
+// Settles the declined fields that are missing, or are a text for NULL that fits in a word.
+static void take_nulls(const LazyCodec *codec, FieldRun run, Column *column) {
+    uint64_t null_word = 0;
+    Bytes text = codec->null_text;
+    if (text.length >= sizeof null_word)
+        return;
+    for (size_t i = 0; i < text.length; i++)
+        null_word |= (uint64_t)(uint8_t)text.data[i] << 8 * i;
+    uint64_t mask = ~(UINT64_MAX << 8 * text.length);
+    for (size_t word = 0; word < validity_words(run.count); word++) {
+        uint64_t nulls = 0;
+        for (uint64_t bits = row_bits_word(run.declined, word, run.count); bits; bits &= bits - 1) {
+            Span span = run.spans[word * 64 + (size_t)__builtin_ctzll(bits)];
+            uint64_t start;
+            memcpy(&start, run.data + span.start, sizeof start);
+            bool is_null = (span.next == 0) |
+                           (codec->has_null_text & (span.next - span.start - 1 == text.length) &
+                            ((start & mask) == null_word));
+            nulls |= bits & -bits & -(uint64_t)is_null;
+        }
+        if (nulls)
+            column_validity(column)[word] &= ~nulls;
+        run.declined[word] &= ~nulls;
+    }
+}
+
 void lazy_decode_flat(LazyDecoder *decoder, Column *column, Span *spans) {
     size_t count = column->count;
     memset(spans + count, 0, KERNEL_SLACK * sizeof *spans);
@@ -166,13 +193,9 @@ void lazy_decode_flat(LazyDecoder *decoder, Column *column, Span *spans) {
         for (size_t row = 0; row < count; row++)
             decline_row(run, row, lazy_is_null(decoder, spans[row]));
     }
-    for (size_t word = 0; word < validity_words(count); word++) {
-        for (uint64_t bits = run.declined[word]; bits; bits &= bits - 1) {
-            size_t row = word * 64 + (size_t)__builtin_ctzll(bits);
-            if (row < count)
-                decode_field(decoder, column, row, spans[row]);
-        }
-    }
+    take_nulls(decoder->codec, run, column);
+    FOR_EACH_MARKED_ROW (row, run.declined, count)
+        decode_field(decoder, column, row, spans[row]);
 }
 
 // Puts the strings in one piece of padded memory: the views, which hold the short ones, and then

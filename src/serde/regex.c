@@ -39,7 +39,7 @@ static bool compile(RegexSerde *serde, Bytes pattern, Arena *arena, Error *error
                            : "(?s)\\A(?:");
     buffer_append(whole, pattern);
     buffer_append_text(whole, ")\\z");
-    serde->regex = regex_compile(arena, buffer_bytes(whole), error);
+    serde->regex = regex_compile_thoroughly(arena, buffer_bytes(whole), error);
     serde->matcher = matcher_create(arena);
     return serde->regex != NULL;
 }

@@ -218,3 +218,8 @@ def test_the_prompt_outlives_errors_and_interrupts(osmia):
         os.write(keyboard, b"\x04")
     os.close(keyboard)
     assert process.returncode == 0
+
+
+def test_libraries_in_the_current_folder_are_not_loaded(osmia):
+    osmia.write("libsqlite3.so.0", "not a library")
+    assert osmia.rows("SELECT 1") == ["1"]

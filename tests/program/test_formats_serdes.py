@@ -411,3 +411,27 @@ def test_scripts_speak_typed_bytes(osmia):
     assert (osmia.folder / "sent").read_bytes() == bytes.fromhex(
         "0bfffe 0700000003610a62 0c 063ff8000000000000 07000000035b315d b1"
     )
+
+
+@pytest.mark.parametrize("clause", [serde(JSON), serde(CSV), serde(CSV, applyQuotesToAll="false")])
+def test_rare_values_among_plain_ones_are_escaped(osmia, clause):
+    rng = random.Random(1)
+    rare = ['a"b', "a,b", "a\nb", "\x02", "é" * 20 + '"']
+    rows = [
+        [str(n), rng.choice(rare) if rng.random() < 0.003 else "x" * (n % 40)] for n in range(5000)
+    ]
+    lines = "\n".join(json.dumps({"a": a, "b": b}) for a, b in rows)
+    osmia.rows(
+        table(osmia, lines, "a string, b string", serde(JSON))
+        + f"SET osmia.threads=1; CREATE TABLE u {clause} AS SELECT * FROM t"
+    )
+    text = b"".join(osmia.files(osmia.warehouse / "u").values()).decode()
+    if JSON in clause:
+        assert [list(json.loads(line).values()) for line in text.splitlines()] == rows
+    else:
+        assert list(csv.reader(io.StringIO(text))) == rows
+
+
+def test_regex_counts_characters_in_ascii_lines_and_others(osmia):
+    clause = serde("serde2.RegexSerDe", input_regex="(.{2})(.*)")
+    assert read(osmia, "abc\néüc\n", "a string, b string", clause) == ["ab\tc", "éü\tc"]

@@ -1,5 +1,7 @@
 """Delimited text as people save it, and the properties that the case files do not reach."""
 
+import random
+
 import pytest
 from file_layouts import serde
 
@@ -69,3 +71,17 @@ def test_lines_that_are_seldom_meant_get_a_warning(osmia, content, rows, warning
     result = osmia.run(input=create(osmia, content, "a string, b int") + "SELECT * FROM t")
     assert result.stdout == rows
     assert warning in result.stderr
+
+
+@pytest.mark.parametrize("null", ["\\N", "", "nothing here"])
+def test_very_wide_lines_with_many_nulls(osmia, null):
+    rng = random.Random(1)
+    rows = [[rng.choice([None, rng.randrange(10**6)]) for _ in range(900)] for _ in range(700)]
+    lines = ("|".join(null if cell is None else str(cell) for cell in row) for row in rows)
+    columns = ", ".join(f"c{i} {'string' if i % 2 else 'int'}" for i in range(900))
+    text = "\n".join(lines)
+    script = create(osmia, text, columns, serialization_null_format=null.replace("\\", "\\\\"))
+    query = "SELECT count(c0), sum(c898), count(c899) FROM t;"
+    present = [[row[i] for row in rows if row[i] is not None] for i in (0, 898, 899)]
+    expected = f"{len(present[0])}\t{sum(present[1])}\t{len(present[2])}"
+    assert osmia.rows(f"{script} {query} SET osmia.split.bytes=700001; {query}") == [expected] * 2

@@ -1,5 +1,7 @@
 #include "formats/columnar/group_reader.h"
 
+#include "types/row_bits.h"
+
 enum {
     // A share starts in the middle of a compressed block of each column, so it must be far longer.
     SHARE_ROWS = 250000
@@ -208,12 +210,11 @@ const Column *column_spread(Arena *arena, const Column *dense, uint64_t *validit
         return dense;
     if (!dense->count)
         return column_of_nulls(arena, dense->type, count);
-    uint32_t *indexes = arena_allocate(arena, count * sizeof *indexes);
-    size_t taken = 0;
-    for (size_t row = 0; row < count; row++) {
-        size_t source = min_size(taken, dense->count - 1);
-        indexes[row] = dense->indexes ? dense->indexes[source] : (uint32_t)source;
-        taken += validity[row / 64] >> row % 64 & 1;
+    uint32_t *indexes = ARENA_ARRAY(arena, uint32_t, count);
+    uint32_t taken = 0;
+    FOR_EACH_MARKED_ROW (row, validity, count) {
+        indexes[row] = dense->indexes ? dense->indexes[taken] : taken;
+        taken++;
     }
     Column *column =
         (Column *)column_flatten(arena, column_of_entries(arena, dense, indexes, count));

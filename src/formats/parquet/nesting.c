@@ -192,6 +192,25 @@ static bool starts_slot(const ParquetLeaf *leaf, size_t entry, uint32_t definiti
            (!leaf->run.repetitions || leaf->run.repetitions[entry] <= repetition);
 }
 
+// For a leaf in no list, whose entries are the rows. Gives how many reach the level.
+static size_t mark_defined(const uint32_t *definitions, size_t count, uint32_t level,
+                           uint64_t *validity) {
+    size_t total = 0;
+    for (size_t first = 0; first < count; first += 64) {
+        uint8_t flags[64] = {0};
+        for (size_t i = 0, length = min_size(count - first, 64); i < length; i++)
+            flags[i] = definitions[first + i] >= level;
+        for (size_t i = 0; i < 64; i += 8) {
+            uint64_t eight;
+            memcpy(&eight, flags + i, sizeof eight);
+            // The multiplications gather the bytes' low bits, and add them up.
+            validity[first / 64] |= eight * UINT64_C(0x0102040810204080) >> 56 << i;
+            total += eight * UINT64_C(0x0101010101010101) >> 56;
+        }
+    }
+    return total;
+}
+
 // NULL if the leaf does not have as many slots as the others do.
 static uint64_t *find_validity(const ParquetNode *node, Slots slots, size_t *valid_count,
                                Arena *arena) {
@@ -200,6 +219,10 @@ static uint64_t *find_validity(const ParquetNode *node, Slots slots, size_t *val
         ARENA_ARRAY(arena, uint64_t, validity_words(max_size(leaf->run.count, slots.count)));
     size_t row = 0;
     *valid_count = 0;
+    if (leaf->run.count == slots.count && !leaf->top_repetition && leaf->run.definitions) {
+        *valid_count = mark_defined(leaf->run.definitions, slots.count, node->definition, validity);
+        return validity;
+    }
     for (size_t entry = 0; entry < leaf->run.count; entry++) {
         uint64_t starts = starts_slot(leaf, entry, slots.definition, slots.repetition);
         uint64_t is_valid = starts & (definition_at(leaf, entry) >= node->definition);

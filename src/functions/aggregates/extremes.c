@@ -2,6 +2,7 @@
 #include "functions/aggregates/states.h"
 #include "functions/tables.h"
 #include "types/compare.h"
+#include "types/row_bits.h"
 
 typedef struct Extreme {
     union {
@@ -89,7 +90,7 @@ SPECIALISED void offer_integers(const Column *column, void *const *states, size_
                                 bool is_max) {
     const void *values = column->values;
     if (width > sizeof(int64_t) || column->validity || !states_are_one(states, column->count)) {
-        FOR_EACH_VALID_ROW (row, column)
+        FOR_EACH_MARKED_ROW (row, column->validity, column->count)
             offer_integer(states[row], integer_at(values, width, row), is_max);
         return;
     }
@@ -128,10 +129,10 @@ static bool update(const Invocation *invocation, void *const *states, Error *err
     if (column->type->layout == LAYOUT_INTEGER) {
         update_integers(column, states, is_max);
     } else if (column->type->layout == LAYOUT_REAL) {
-        FOR_EACH_VALID_ROW (row, column)
+        FOR_EACH_MARKED_ROW (row, column->validity, column->count)
             offer_real(states[row], column_real(column, row), is_max);
     } else {
-        FOR_EACH_VALID_ROW (row, column)
+        FOR_EACH_MARKED_ROW (row, column->validity, column->count)
             offer_row(invocation, states[row], row, is_max);
     }
     return true;

@@ -2,6 +2,7 @@
 #include "functions/aggregates/states.h"
 #include "functions/row.h"
 #include "functions/tables.h"
+#include "types/row_bits.h"
 
 // How many more digits a sum of decimals has than its argument.
 enum {
@@ -95,7 +96,7 @@ SPECIALISED bool add_rows(const Invocation *invocation, void *const *states, siz
     const void *values = column->values;
     size_t count = invocation->row_count;
     if (column->validity) {
-        FOR_EACH_VALID_ROW (row, column)
+        FOR_EACH_MARKED_ROW (row, column->validity, count)
             add_row(states[row], values, width, is_real, row);
     } else if (states_are_one(states, count)) {
         Sum sum = *(Sum *)states[0];

@@ -2,6 +2,7 @@
 #include "functions/casts/cast.h"
 #include "functions/row.h"
 #include "serde/lazy_flat.h"
+#include "types/row_bits.h"
 #include "types/text_cells.h"
 #include "types/text_format.h"
 #include "types/text_parse.h"
@@ -74,15 +75,10 @@ static bool parse(Bytes text, const Zone *zone, Column *result, size_t row) {
 static bool cast_from_text(const Invocation *invocation, Column *result, Error *error UNUSED) {
     const uint64_t *unusual =
         lazy_parse_usual(invocation->call->context, invocation->arguments[0], result);
-    for (size_t word = 0; word < validity_words(result->count); word++) {
-        for (uint64_t bits = unusual ? unusual[word] : UINT64_MAX; bits; bits &= bits - 1) {
-            size_t row = word * 64 + (size_t)__builtin_ctzll(bits);
-            if (row >= result->count)
-                break;
-            if (!column_is_null(result, row) && !parse(column_bytes(invocation->arguments[0], row),
-                                                       invocation->call->data, result, row))
-                column_set_null(result, row);
-        }
+    FOR_EACH_MARKED_ROW (row, unusual, result->count) {
+        if (!column_is_null(result, row) && !parse(column_bytes(invocation->arguments[0], row),
+                                                   invocation->call->data, result, row))
+            column_set_null(result, row);
     }
     return true;
 }
