@@ -20,6 +20,7 @@ typedef struct Formula {
 } Formula;
 
 static const Formula formulas[] = {
+    {"approx_distinct", 1, 1, "count(DISTINCT a)"},
     {"compute_stats", 1, 3, NULL},
     {"regr_avgx", 2, 2, "avg(if(a IS NOT NULL, b, NULL))"},
     {"regr_avgy", 2, 2, "avg(if(b IS NOT NULL, a, NULL))"},

@@ -66,9 +66,21 @@ static inline int32_t code_point_of(Bytes character) {
                : REPLACEMENT_CHARACTER;
 }
 
+// Spares the library's tables for the commonest characters.
+static inline utf8proc_category_t category_of(int32_t code_point) {
+    if (code_point >= 'a' && code_point <= 'z')
+        return UTF8PROC_CATEGORY_LL;
+    if (code_point >= '0' && code_point <= '9')
+        return UTF8PROC_CATEGORY_ND;
+    return code_point == ' ' ? UTF8PROC_CATEGORY_ZS : utf8proc_category(code_point);
+}
+
 static inline void buffer_append_code_point(Buffer *buffer, int32_t code_point) {
-    buffer->length +=
-        (size_t)utf8proc_encode_char(code_point, (uint8_t *)buffer_reserve(buffer, 4));
+    if (code_point >= 0 && code_point < 0x80)
+        buffer_append_byte(buffer, (char)code_point);
+    else
+        buffer->length +=
+            (size_t)utf8proc_encode_char(code_point, (uint8_t *)buffer_reserve(buffer, 4));
 }
 
 static inline void buffer_append_repeated(Buffer *buffer, char byte, size_t count) {

@@ -28,6 +28,8 @@ static const Function syntax_functions[] = {
      "The mean of x, over the pairs that have no NULL.", NULL, NULL},
     {"regr_avgy", FUNCTION_SYNTAX, "regr_avgy(y, x)",
      "The mean of y, over the pairs that have no NULL.", NULL, NULL},
+    {"approx_distinct", FUNCTION_SYNTAX, "approx_distinct(a)",
+     "The exact number of distinct values.", NULL, NULL},
     {"compute_stats", FUNCTION_SYNTAX, "compute_stats(a[, method[, size]])",
      "A struct of the range or the lengths, and exact counts of NULLs and distinct values.", NULL,
      NULL},

@@ -156,6 +156,10 @@ static void parse_alteration(Parser *parser, Statement *statement) {
                parser_accept(parser, "set skewed location")) {
         statement->alteration = ALTER_NOTHING;
         parser->token = parser->end;
+    } else if (parser_accept(parser, "update columns")) {
+        statement->alteration = ALTER_UPDATE_COLUMNS;
+        statement->cascades =
+            !parser_accept(parser, "restrict") && parser_accept(parser, "cascade");
     } else if (parser_accept(parser, "set")) {
         parse_set(parser, statement);
     } else if (parser_accept(parser, "unset")) {
@@ -175,9 +179,8 @@ static void parse_alteration(Parser *parser, Statement *statement) {
 }
 
 void parse_alter(Parser *parser, Statement *statement) {
-    static const char *const lacking[] = {"drop column", "archive",        "unarchive",
-                                          "compact",     "update columns", "not sorted",
-                                          "into",        "execute",        "convert"};
+    static const char *const lacking[] = {"drop column", "archive", "unarchive", "compact",
+                                          "not sorted",  "into",    "execute",   "convert"};
     if (parser_accept_database(parser)) {
         parse_alter_database(parser, statement);
         return;

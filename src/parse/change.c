@@ -1,15 +1,19 @@
 // The grammar of UPDATE, DELETE and MERGE.
 #include "parse/clauses.h"
 #include "parse/expression.h"
+#include "parse/synthesis.h"
 
-// changed_table: table [ alias ]
-static void parse_changed_table(Parser *parser, Statement *statement) {
+static void start_change(Parser *parser, Statement *statement, const char *alias) {
     statement->kind = STATEMENT_CHANGE;
-    statement->table = parse_table_name(parser);
-    const char *alias = parser_at(parser, "set") ? NULL : parse_alias(parser);
     statement->change.target = ARENA_MAKE(
         parser->arena, SourceSyntax, .kind = SOURCE_TABLE, .position = statement->table.position,
         .table = statement->table, .alias = alias ? alias : statement->table.name);
+}
+
+// changed_table: table [ alias ]
+static void parse_changed_table(Parser *parser, Statement *statement) {
+    statement->table = parse_table_name(parser);
+    start_change(parser, statement, parser_at(parser, "set") ? NULL : parse_alias(parser));
 }
 
 // assignments: SET [ alias "." ] name "=" expression { "," ... }
@@ -43,6 +47,26 @@ void parse_delete(Parser *parser, Statement *statement) {
     parse_changed_table(parser, statement);
     LIST_PUSH(parser->arena, statement->change.matches,
               {.deletes = true, .condition = parse_condition_after(parser, "where")});
+}
+
+// After TRUNCATE table [ partition ] COLUMNS: names. It is an UPDATE that sets them to NULL.
+void parse_truncated_columns(Parser *parser, Statement *statement) {
+    Synthesis at = {parser->arena, parser->token->position};
+    TextList names = parse_name_list(parser);
+    start_change(parser, statement, NULL);
+    FOR_EACH (name, names)
+        LIST_PUSH(parser->arena, statement->change.assignments,
+                  {{*name, at.position}, SYNTAX(at, SYNTAX_NULL, NULL)});
+    const ExpressionSyntax *condition = SYNTAX(at, SYNTAX_BOOLEAN, "true");
+    FOR_EACH (term, statement->partition.terms) {
+        if (term->comparison)
+            condition =
+                SYNTAX(at, SYNTAX_AND, NULL, condition,
+                       SYNTAX(at, SYNTAX_CALL, "=", synthesize_column(at, NULL, term->column.text),
+                              term->value ? SYNTAX(at, SYNTAX_STRING, term->value)
+                                          : SYNTAX(at, SYNTAX_CALL, "current_date")));
+    }
+    LIST_PUSH(parser->arena, statement->change.matches, {.condition = condition});
 }
 
 // After WHEN MATCHED: [ AND expression ] THEN ( DELETE | UPDATE assignments )

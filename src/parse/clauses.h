@@ -30,6 +30,7 @@ void parse_alter(Parser *parser, Statement *statement);
 void parse_update(Parser *parser, Statement *statement);
 void parse_delete(Parser *parser, Statement *statement);
 void parse_merge(Parser *parser, Statement *statement);
+void parse_truncated_columns(Parser *parser, Statement *statement);
 void parse_show(Parser *parser, Statement *statement);
 void parse_describe(Parser *parser, Statement *statement);
 // AS query

@@ -99,12 +99,14 @@ static void parse_drop(Parser *parser, Statement *statement) {
     statement->purges = parser_accept(parser, "purge");
 }
 
-// [ TABLE ] table [ partition ] [ FORCE ]
+// [ TABLE ] table [ partition ] [ COLUMNS names ] [ FORCE ]
 static void parse_truncate(Parser *parser, Statement *statement) {
     statement->kind = STATEMENT_TRUNCATE;
     parser_accept(parser, "table");
     statement->table = parse_table_name(parser);
     statement->partition = parse_partition(parser, false);
+    if (parser_accept(parser, "columns"))
+        parse_truncated_columns(parser, statement);
     statement->is_external = parser_accept(parser, "force");
 }
 

@@ -85,6 +85,9 @@ static bool alter_storage(Run *run, const Table *table, const Statement *stateme
         return true;
     case ALTER_CHANGE_COLUMN:
         return change_column(run, table, statement, storage);
+    case ALTER_UPDATE_COLUMNS:
+        storage->columns = table->storage.columns;
+        return true;
     case ALTER_SET_STORAGE:
         if (!table->handler)
             return storage_apply(run, &statement->storage, storage);

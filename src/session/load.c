@@ -1,4 +1,5 @@
 // LOAD DATA: copies local files into a table, or moves others there.
+#include "parse/synthesis.h"
 #include "session/statements.h"
 #include "session/writing.h"
 
@@ -61,16 +62,51 @@ static bool load_file(Loading *loading, const FileEntry *file, bool keeps_source
     return stage_copy(run, file, loading->publication.staged);
 }
 
-bool run_load(Run *run, const Statement *statement) {
-    const Table *table = lock_table(run, statement->table, LOCK_SHARED)
-                             ? table_find_of_files(run, statement->table, "load files into")
-                             : NULL;
-    TextList values;
+// The file is stored as the table is, with the dynamic partition columns after the others.
+static const QuerySyntax *select_file(Run *run, const Statement *statement, const Table *table,
+                                      TextList values, const FileEntry *file) {
+    Table *source = table_copy(run, table);
+    source->name = source->storage.location = file->location;
+    source->partition_columns = (FieldList){0};
+    for (size_t i = 0; i < values.count; i++)
+        if (!values.items[i])
+            LIST_PUSH(run->arena, source->storage.columns, table->partition_columns.items[i]);
+    map_put(run->arena, &run->loaded_paths, bytes_of(source->name), source);
+    Synthesis synthesis = {run->arena, statement->location.position};
+    QuerySyntax *query = synthesize_select(
+        synthesis,
+        ARENA_MAKE(run->arena, SourceSyntax, .kind = SOURCE_TABLE, .position = synthesis.position,
+                   .table = {.name = source->name}),
+        NULL);
+    synthesize_item(synthesis, query, SYNTAX(synthesis, SYNTAX_STAR, NULL), NULL);
+    return query;
+}
+
+// Where a partition column has no value, the rows give it, so they are inserted and the files stay.
+static bool load_rows(Run *run, const Statement *statement, const Table *table, TextList values) {
+    FileEntryList files = {0};
+    if (!list_sources(run, statement, &files))
+        return error_at(run->error, statement->location.position);
+    QuerySyntax *all = ARENA_MAKE(run->arena, QuerySyntax, .kind = QUERY_UNION,
+                                  .position = statement->position, .keeps_duplicates = true);
+    FOR_EACH (file, files)
+        LIST_PUSH(run->arena, all->operands, select_file(run, statement, table, values, file));
+    Statement insert = {.kind = STATEMENT_INSERT, .position = statement->position};
+    LIST_PUSH(run->arena, insert.inserts,
+              {.position = statement->position,
+               .overwrites = statement->overwrites,
+               .table = statement->table,
+               .partition = statement->partition,
+               .query = files.count > 1 ? all : all->operands.items[0]});
+    return run_insert(run, &insert);
+}
+
+static bool load_files(Run *run, const Statement *statement, const Table *table, TextList values) {
+
     Storage destination;
     FileEntry nearest;
     FileEntryList files = {0};
-    if (!table || !partition_read_all_values(run, table, &statement->partition, &values) ||
-        !find_destination(run, table, values, &destination) ||
+    if (!find_destination(run, table, values, &destination) ||
         !nearest_existing(run, destination.location, &nearest))
         return false;
     if (!list_sources(run, statement, &files))
@@ -96,4 +132,17 @@ bool run_load(Run *run, const Statement *statement) {
         if (!commit_remove_file(commit, file, true))
             return false;
     return commit_finish(commit);
+}
+
+bool run_load(Run *run, const Statement *statement) {
+    const Table *table = lock_table(run, statement->table, LOCK_SHARED)
+                             ? table_find_of_files(run, statement->table, "load files into")
+                             : NULL;
+    TextList values;
+    if (!table || !partition_read_values(run, table, &statement->partition, &values))
+        return false;
+    FOR_EACH (value, values)
+        if (!*value)
+            return load_rows(run, statement, table, values);
+    return load_files(run, statement, table, values);
 }

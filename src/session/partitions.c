@@ -121,11 +121,24 @@ bool fail_missing_partition(Run *run, const Table *table, const PartitionSyntax 
     return error_at(run->error, syntax->position);
 }
 
+// After ALTER TABLE ... PARTITION COLUMN, a partition's name may spell a value in the old way.
+static TextList values_as_written(Run *run, const Table *table, const PartitionSyntax *syntax,
+                                  TextList values) {
+    values.items = arena_copy(run->arena, values.items, values.count * sizeof *values.items);
+    size_t column;
+    FOR_EACH (term, syntax->terms)
+        if (term->value && fields_find(&table->partition_columns, term->column.text, &column))
+            values.items[column] = term->value;
+    return values;
+}
+
 const Partition *partition_find(Run *run, const Table *table, const PartitionSyntax *syntax) {
     TextList values;
     const Partition *partition = NULL;
     if (partition_read_all_values(run, table, syntax, &values) &&
-        partition_lookup(run, table, values, &partition) && !partition)
+        partition_lookup(run, table, values, &partition) && !partition &&
+        partition_lookup(run, table, values_as_written(run, table, syntax, values), &partition) &&
+        !partition)
         (void)!fail_missing_partition(run, table, syntax);
     return partition;
 }

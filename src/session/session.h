@@ -78,6 +78,7 @@ typedef struct Run {
     bool is_housekeeping; // it is at work on the warehouse's own files, which no rights govern
     bool has_unfinished_commit; // it failed, and so did undoing it
     LIST(const Table *) tables_read;
+    Map loaded_paths; // tables over the files that a LOAD reads rows from, by their paths
     Map loaded_functions;
 } Run;
 

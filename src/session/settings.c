@@ -87,6 +87,7 @@ static const Setting settings[] = {
     CHOICE("hive.support.quoted.identifiers", "column", "column,none,standard"),
     CHOICE("hive.exec.default.partition.name", DEFAULT_PARTITION_NAME, NULL),
     BOOLEAN("hive.decode.partition.name", "false"),
+    CHOICE("hive.masking.algo", "sha256", NULL),
     BOOLEAN("hive.int.timestamp.conversion.in.seconds", "false"),
     BOOLEAN("hive.exec.drop.ignorenonexistent", "true"),
     BOOLEAN("hive.exec.compress.output", "false"),

@@ -231,7 +231,10 @@ static bool pass_error(const Run *run, Error *error) {
 static const Table *source_find_table(void *owner, const char *database, const char *name,
                                       Error *error) {
     Run *run = owner;
-    const Table *table = table_find(run, (TableName){database, name, SIZE_MAX});
+    const Table *table = map_get(&run->loaded_paths, bytes_of(name));
+    if (table)
+        return table;
+    table = table_find(run, (TableName){database, name, SIZE_MAX});
     if (table && !check_usable(run, table, "read"))
         table = NULL;
     if (table)

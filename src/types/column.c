@@ -71,6 +71,16 @@ static void set_list_from(Column *column, size_t row, const Column *source, size
         column_set_from(column->children[0], first + i, source->children[0], list.offset + i);
 }
 
+// A copy of a known size is a move, and any other a call.
+static inline void copy_value(char *target, const char *source, size_t width) {
+    if (width == sizeof(uint32_t))
+        memcpy(target, source, sizeof(uint32_t));
+    else if (width == sizeof(uint64_t))
+        memcpy(target, source, sizeof(uint64_t));
+    else
+        memcpy(target, source, width);
+}
+
 void column_set_from(Column *column, size_t row, const Column *source, size_t source_row) {
     if (column_is_null(source, source_row)) {
         column_set_null(column, row);
@@ -80,8 +90,8 @@ void column_set_from(Column *column, size_t row, const Column *source, size_t so
     switch (column->type->layout) {
     case LAYOUT_INTEGER:
     case LAYOUT_REAL:
-        memcpy((char *)column->values + row * width,
-               (const char *)source->values + source_row * width, width);
+        copy_value((char *)column->values + row * width,
+                   (const char *)source->values + source_row * width, width);
         break;
     case LAYOUT_STRING:
         column_set_copy(column, row, column_bytes(source, source_row));

@@ -26,10 +26,6 @@ typedef struct Wide {
     UInt128 low;
 } Wide;
 
-static UInt128 magnitude(Int128 value) {
-    return value < 0 ? -(UInt128)value : (UInt128)value;
-}
-
 static Wide wide_product(UInt128 left, UInt128 right) {
     UInt128 low = (UInt128)(uint64_t)left * (uint64_t)right;
     UInt128 middle = (left >> 64) * (uint64_t)right + (low >> 64);
@@ -39,7 +35,8 @@ static Wide wide_product(UInt128 left, UInt128 right) {
 }
 
 static Wide wide_at_scale(Decimal value, int scale) {
-    return wide_product(magnitude(value.unscaled), (UInt128)decimal_powers[scale - value.scale]);
+    return wide_product(int128_magnitude(value.unscaled),
+                        (UInt128)decimal_powers[scale - value.scale]);
 }
 
 static bool wide_is_less(Wide left, Wide right) {
@@ -117,7 +114,7 @@ bool decimal_subtract(Decimal left, Decimal right, const Type *type, Int128 *uns
 }
 
 bool decimal_multiply(Decimal left, Decimal right, const Type *type, Int128 *unscaled) {
-    return finish(wide_product(magnitude(left.unscaled), magnitude(right.unscaled)),
+    return finish(wide_product(int128_magnitude(left.unscaled), int128_magnitude(right.unscaled)),
                   left.scale + right.scale, (left.unscaled < 0) != (right.unscaled < 0), type,
                   unscaled);
 }
@@ -136,7 +133,7 @@ bool decimal_divide(Decimal left, Decimal right, const Type *type, Int128 *unsca
         if (high.high || __builtin_add_overflow(dividend.high, high.low, &dividend.high))
             return false;
     }
-    return finish_quotient(dividend, magnitude(right.unscaled),
+    return finish_quotient(dividend, int128_magnitude(right.unscaled),
                            (left.unscaled < 0) != (right.unscaled < 0), type, unscaled);
 }
 
@@ -152,55 +149,12 @@ bool decimal_remainder(Decimal left, Decimal right, const Type *type, Int128 *un
     return finish(dividend, scale, left.unscaled < 0, type, unscaled);
 }
 
-// `half` tells whether the dropped digits are below, at or above one half.
-static bool rounds_away(Rounding rounding, bool is_negative, bool is_odd, int half) {
-    switch (rounding) {
-    case ROUND_HALF_UP:
-        return half >= 0;
-    case ROUND_HALF_EVEN:
-        return half > 0 || (half == 0 && is_odd);
-    case ROUND_FLOOR:
-        return is_negative;
-    case ROUND_CEILING:
-        return !is_negative;
-    default:
-        return false;
-    }
-}
-
-Decimal decimal_round(Decimal value, int scale, Rounding rounding) {
-    if (value.scale <= scale)
-        return value;
-    bool is_negative = value.unscaled < 0;
-    Wide kept = {0, 0};
-    UInt128 dropped = magnitude(value.unscaled);
-    int half = -1;
-    if (value.scale - scale <= DECIMAL_MAX_PRECISION) {
-        UInt128 unit = (UInt128)decimal_powers[value.scale - scale];
-        kept.low = dropped;
-        dropped = wide_divide(&kept, unit);
-        half = (dropped * 2 > unit) - (dropped * 2 < unit);
-    }
-    kept.low += dropped && rounds_away(rounding, is_negative, kept.low & 1, half);
-    return (Decimal){is_negative ? -(Int128)kept.low : (Int128)kept.low, scale};
-}
-
-bool decimal_convert(Decimal value, const Type *type, Int128 *unscaled) {
-    value = decimal_round(value, type->scale, ROUND_HALF_UP);
-    int precision = type->precision ? type->precision : DECIMAL_MAX_PRECISION;
-    int added = value.unscaled ? type->scale - value.scale : 0;
-    if (added > precision || !decimal_fits(value.unscaled, precision - added))
-        return false;
-    *unscaled = value.unscaled * decimal_powers[added];
-    return true;
-}
-
 static double read_as_real(Decimal value, bool is_float) {
     char text[2 * TEXT_WRITER_MAX_BYTES];
     char *start = text + TEXT_WRITER_MAX_BYTES;
     char *end = text_write_integer(start + 1, -value.scale);
     *start = 'e';
-    UInt128 rest = magnitude(value.unscaled);
+    UInt128 rest = int128_magnitude(value.unscaled);
     do {
         *--start = (char)('0' + (int)(rest % 10));
     } while (rest /= 10);
@@ -211,7 +165,7 @@ static double read_as_real(Decimal value, bool is_float) {
 
 double decimal_to_real(Decimal value, bool is_float) {
     // Where both numbers are exact, one division rounds correctly.
-    bool is_exact = magnitude(value.unscaled) <= UINT64_C(1) << (is_float ? 24 : 53) &&
+    bool is_exact = int128_magnitude(value.unscaled) <= UINT64_C(1) << (is_float ? 24 : 53) &&
                     value.scale >= 0 && value.scale <= (is_float ? 10 : 18);
     if (!is_exact)
         return read_as_real(value, is_float);

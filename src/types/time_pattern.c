@@ -77,7 +77,7 @@ typedef struct Clock {
     const Int128 *instant;
 } Clock;
 
-static void append_digits(Buffer *buffer, int64_t value, size_t width) {
+void time_append_digits(Buffer *buffer, int64_t value, size_t width) {
     if (value < 0)
         buffer_append_byte(buffer, '-');
     uint64_t rest = (uint64_t)(value < 0 ? -value : value);
@@ -92,7 +92,7 @@ static void append_digits(Buffer *buffer, int64_t value, size_t width) {
 static void append_year(Buffer *buffer, int32_t year, size_t count) {
     if (count >= 4 && year > 0 && !decimal_fits(year, (int)count))
         buffer_append_byte(buffer, '+');
-    append_digits(buffer, count == 2 ? (year < 0 ? -year : year) % 100 : year, count);
+    time_append_digits(buffer, count == 2 ? (year < 0 ? -year : year) % 100 : year, count);
 }
 
 static void append_name(Buffer *buffer, const char *name, size_t count) {
@@ -184,7 +184,7 @@ static void append_named_field(Buffer *buffer, const Clock *clock, const TimeTok
         {"1st quarter", "2nd quarter", "3rd quarter", "4th quarter"},
         {"1", "2", "3", "4"}};
     if (token->count < 3 && token->letter != 'E')
-        append_digits(buffer, field_value(clock, token->letter), token->count);
+        time_append_digits(buffer, field_value(clock, token->letter), token->count);
     else if (token->letter == 'M' || token->letter == 'L')
         append_name(buffer, month_names[clock->date.month - 1], token->count);
     else if (ascii_lower(token->letter) == 'q')
@@ -220,8 +220,9 @@ static void append_token(Buffer *buffer, const Clock *clock, const TimeToken *to
         buffer_append_text(buffer, clock->time.second_of_day < SECONDS_PER_DAY / 2 ? "AM" : "PM");
         break;
     case 'S':
-        append_digits(buffer, clock->time.nanosecond / (int32_t)decimal_powers[9 - token->count],
-                      token->count);
+        time_append_digits(buffer,
+                           clock->time.nanosecond / (int32_t)decimal_powers[9 - token->count],
+                           token->count);
         break;
     case 'M':
     case 'L':
@@ -240,7 +241,7 @@ static void append_token(Buffer *buffer, const Clock *clock, const TimeToken *to
         append_zone(buffer, clock, token);
         break;
     default:
-        append_digits(buffer, field_value(clock, token->letter), token->count);
+        time_append_digits(buffer, field_value(clock, token->letter), token->count);
     }
 }
 

@@ -21,6 +21,8 @@ extern const TimePattern time_pattern_default; // yyyy-MM-dd HH:mm:ss
 extern const char *const month_names[12];
 extern const char *const weekday_names[7]; // from Monday
 
+// Writes the number with zeros before it, up to `width` digits.
+void time_append_digits(Buffer *buffer, int64_t value, size_t width);
 // A Preparer that makes a TimePattern. The text must outlive it.
 const void *time_pattern_compile(Arena *arena, Bytes text, Error *error);
 // `time` is on the zone's wall clock. The instant, if known, tells a time that comes twice.

@@ -4,8 +4,6 @@
 #include "types/decimal.h"
 #include "types/time_pattern.h"
 
-#include <strings.h>
-
 enum {
     MISSING = -1,
     MAX_NUMBER_DIGITS = 9,
@@ -57,8 +55,12 @@ static const struct {
 };
 
 static bool take_word(Bytes *rest, const char *word, size_t length) {
-    if (rest->length < length || strncasecmp(rest->data, word, length) != 0)
+    if (rest->length < length)
         return false;
+    for (size_t i = 0; i < length; i++) {
+        if (ascii_lower(rest->data[i]) != ascii_lower(word[i]))
+            return false;
+    }
     *rest = bytes_after(*rest, length);
     return true;
 }

@@ -13,6 +13,8 @@ extern "C" {
 struct Zone {
     cctz::time_zone rules;
     const char *name;
+    bool is_fixed; // it has always had `fixed_offset`
+    int32_t fixed_offset;
 };
 
 namespace {
@@ -102,7 +104,11 @@ const Zone *zone_find(Arena *arena, Bytes name) {
         rules = cctz::fixed_time_zone(cctz::seconds(offset));
     else if (!is_database_name(text) || !cctz::load_time_zone(long_name(text), &rules))
         return nullptr;
-    return new (arena_allocate(arena, sizeof(Zone))) Zone{rules, arena_copy_text(arena, name)};
+    Instant long_ago(cctz::seconds(-(INT64_C(1) << 50)));
+    cctz::time_zone::civil_transition first;
+    return new (arena_allocate(arena, sizeof(Zone)))
+        Zone{rules, arena_copy_text(arena, name), !rules.next_transition(long_ago, &first),
+             rules.lookup(long_ago).offset};
 }
 
 const char *zone_system_name(Arena *arena) {
@@ -123,7 +129,8 @@ const char *zone_name(const Zone *zone) {
 }
 
 int32_t zone_offset(const Zone *zone, int64_t epoch_seconds) {
-    return zone->rules.lookup(Instant(cctz::seconds(epoch_seconds))).offset;
+    return zone->is_fixed ? zone->fixed_offset
+                          : zone->rules.lookup(Instant(cctz::seconds(epoch_seconds))).offset;
 }
 
 const char *zone_abbreviation(const Zone *zone, int64_t epoch_seconds) {
@@ -136,7 +143,13 @@ Int128 zone_to_local(const Zone *zone, Int128 instant) {
 }
 
 Int128 zone_to_instant(const Zone *zone, Int128 local) {
+    if (zone->is_fixed)
+        return local - Int128{zone->fixed_offset} * NANOSECONDS_PER_SECOND;
+    DayTime time = timestamp_split(local);
+    CivilDate date = calendar_date(time.days);
     int64_t seconds = whole_seconds(local);
-    Instant instant = zone->rules.lookup(cctz::civil_second(1970, 1, 1) + seconds).pre;
+    cctz::civil_second civil(date.year, date.month, date.day, time.second_of_day / 3600,
+                             time.second_of_day / 60 % 60, time.second_of_day % 60);
+    Instant instant = zone->rules.lookup(civil).pre;
     return local + Int128{instant.time_since_epoch().count() - seconds} * NANOSECONDS_PER_SECOND;
 }

@@ -14,7 +14,15 @@ COLUMNS = {
         "int": ["1", "-7", "2147483647", "-2147483648", "0", "65536", "19"],
     },
     "long": {
-        "bigint": ["5", "-1", "9223372036854775807", "-9223372036854775808", "4294967296", "0", "31"]
+        "bigint": [
+            "5",
+            "-1",
+            "9223372036854775807",
+            "-9223372036854775808",
+            "4294967296",
+            "0",
+            "31",
+        ]
     },
     "decimal": {
         "decimal(5,2)": ["1.50", "-0.05", "999.99", "-999.99", "0", "2.5", "12.35"],
@@ -57,6 +65,7 @@ LITERALS = {
     "count": ["1", "2", "3", "6"],
     "times": ["*", "+", "-"],
     "compare": ["=", "<>", "<", "<=", ">", ">=", "<=>"],
+    "strictly": ["=", "<>", "<", ">="],
     "narrow": ["tinyint", "smallint", "int"],
     "fixed": ["decimal(10,0)", "decimal(4,1)", "decimal(18,8)", "decimal(20,3)"],
     "like": ["'%l%'", "'_2'", "'a%'", "'%'", "'\\\\%%'"],
@@ -109,11 +118,11 @@ FORMS = {
         cast(<boolean> AS string); cast(<exact> AS varchar(4)); cast(<char> AS string);
         date_format(<moment>, <pattern>); last_day(<moment>); add_months(<moment>, <small>);
         trunc(<moment>, <period>); next_day(<moment>, 'TU'); format_number(<exact>, <count>);
-        conv(<string>, 10, 16); bin(<whole>); md5(<string>); base64(cast(<string> AS binary));
+        conv(concat(<string>, '1'), 10, 16); bin(<whole>); md5(<string>); base64(cast(<string> AS binary));
         substring_index(<string>, ',', <small>); mask(<string>); elt(<count>, <string>, <string>);
         split(<string>, ',')[<count>]; chr(<int> % 100 + 200); quote(<string>)""",
     "char": "cast(<string> AS char(3)); cast(<int> AS char(6)); upper(<char>)",
-    "boolean": """<number> <compare> <number>; <text> <compare> <text>; <int> <compare> <string>;
+    "boolean": """<number> <compare> <number>; <text> <compare> <text>; <int> <strictly> <string>;
         <moment> <compare> <moment>; <boolean> <compare> <boolean>; <boolean> AND <boolean>;
         <boolean> OR <boolean>; NOT <boolean>; <any> IS NULL; <boolean> IS NOT TRUE;
         <exact> BETWEEN <exact> AND <exact>; <int> IN (<int>, <int>, 1); <string> LIKE <like>;

@@ -1,28 +1,15 @@
 // Percentiles and histograms. The state of each is a list of bins: a value and how often it came.
 // The approximate ones keep it short by joining the nearest bins.
+#include "functions/aggregates/bins.h"
 #include "functions/aggregates/states.h"
 #include "functions/casts/cast.h"
 #include "functions/tables.h"
-#include "types/compare.h"
-
-#include <stdlib.h>
+#include <math.h>
 
 enum {
     DEFAULT_BIN_COUNT = 10000,
-    MAX_BIN_COUNT = 100000000,
-    FIRST_CAPACITY = 4
+    MAX_BIN_COUNT = 100000000
 };
-
-typedef struct Bin {
-    double value;
-    double count;
-} Bin;
-
-typedef struct Bins {
-    Bin *items;
-    size_t count;
-    size_t capacity;
-} Bins;
 
 // The value at a fraction of the way through bins that are in order, and hold `total` rows.
 typedef double Quantile(const Bins *bins, double total, double fraction);
@@ -33,71 +20,9 @@ typedef struct Method {
     size_t most_bins;
 } Method;
 
-static int compare_bins(const void *left, const void *right) {
-    return compare_reals(((const Bin *)left)->value, ((const Bin *)right)->value);
-}
-
-static int compare_doubles(const void *left, const void *right) {
-    return compare_reals(*(const double *)left, *(const double *)right);
-}
-
-static void sort_bins(Bins *bins) {
-    qsort(bins->items, bins->count, sizeof(Bin), compare_bins);
-    size_t kept = 0;
-    for (size_t i = 0; i < bins->count; i++) {
-        if (kept && !compare_bins(&bins->items[kept - 1], &bins->items[i]))
-            bins->items[kept - 1].count += bins->items[i].count;
-        else
-            bins->items[kept++] = bins->items[i];
-    }
-    bins->count = kept;
-}
-
-// Joins up to `wanted` pairs of neighbours, from among the `wanted` that are nearest.
-static void join_nearest(Bins *bins, size_t wanted, double *gaps) {
-    for (size_t i = 0; i + 1 < bins->count; i++)
-        gaps[i] = bins->items[i + 1].value - bins->items[i].value;
-    qsort(gaps, bins->count - 1, sizeof *gaps, compare_doubles);
-    double widest = gaps[wanted - 1];
-    size_t kept = 0;
-    for (size_t i = 0; i < bins->count; i++) {
-        Bin bin = bins->items[i];
-        if (wanted && i + 1 < bins->count &&
-            compare_reals(bins->items[i + 1].value - bin.value, widest) <= 0) {
-            Bin next = bins->items[++i];
-            double count = bin.count + next.count;
-            bin = (Bin){bin.value * (bin.count / count) + next.value / count * next.count, count};
-            wanted--;
-        }
-        bins->items[kept++] = bin;
-    }
-    bins->count = kept;
-}
-
-static void compact(Bins *bins, size_t most_bins) {
-    sort_bins(bins);
-    if (bins->count <= most_bins)
-        return;
-    Arena *arena = arena_create();
-    double *gaps = arena_allocate(arena, bins->count * sizeof *gaps);
-    while (bins->count > most_bins)
-        join_nearest(bins, min_size(bins->count - most_bins, (bins->count + 3) / 4), gaps);
-    arena_destroy(arena);
-}
-
-static void add_bin(const Invocation *invocation, Bins *bins, Bin bin) {
+static inline void add_bin(const Invocation *invocation, Bins *bins, Bin bin) {
     const Method *method = invocation->call->data;
-    if (bins->count == bins->capacity) {
-        if (bins->count)
-            compact(bins, method->most_bins);
-        if (bins->count * 2 >= bins->capacity) {
-            bins->capacity = max_size(bins->capacity * 2, FIRST_CAPACITY);
-            Bin *items = arena_allocate(invocation->scratch_arena, bins->capacity * sizeof bin);
-            bins->items =
-                bins->count ? memcpy(items, bins->items, bins->count * sizeof bin) : items;
-        }
-    }
-    bins->items[bins->count++] = bin;
+    bins_add(bins, invocation->scratch_arena, method->most_bins, bin);
 }
 
 static bool update(const Invocation *invocation, void *const *states, Error *error UNUSED) {
@@ -181,7 +106,7 @@ static bool finish(const Invocation *invocation, void *const *states, Column *re
         }
         arena_reset(arena);
         bins.items = arena_copy(arena, bins.items, bins.count * sizeof(Bin));
-        compact(&bins, method->most_bins);
+        bins_compact(&bins, method->most_bins);
         if (method->quantile)
             set_quantiles(result, row, &bins, method);
         else

@@ -99,9 +99,13 @@ static inline bool real_to_any(Row *row) {
                                                                     : value));
     Int128 unscaled;
     bool is_float = row->arguments[0]->type->kind == TYPE_FLOAT;
-    if (!isfinite(value) || !decimal_convert(decimal_of_real(value, is_float), type, &unscaled))
+    Decimal digits;
+    if (!isfinite(value))
         return return_null(row);
-    return return_integer(row, unscaled);
+    if (is_float || !decimal_near_double(value, type->scale, &digits))
+        digits = decimal_of_real(value, is_float);
+    return decimal_convert(digits, type, &unscaled) ? return_integer(row, unscaled)
+                                                    : return_null(row);
 }
 
 static inline bool exact_to_boolean(Row *row) {

@@ -63,9 +63,23 @@ static bool is_true_text(Bytes text) {
     return true;
 }
 
+static bool is_white_space(char byte) {
+    return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
+static Bytes without_white_space(Bytes text) {
+    while (text.length && is_white_space(text.data[0]))
+        text = bytes_after(text, 1);
+    while (text.length && is_white_space(text.data[text.length - 1]))
+        text.length--;
+    return text;
+}
+
 static bool parse(Bytes text, const Zone *zone, Column *result, size_t row) {
     if (result->type->kind == TYPE_TIMESTAMP)
         return text_parse_timestamp(text, (Int128 *)result->values + row);
+    if (type_is_integer(result->type))
+        text = without_white_space(text);
     if (result->type->kind != TYPE_BOOLEAN)
         return text_parse_field(text, zone, result, row);
     column_set_integer(result, row, is_true_text(text));

@@ -169,6 +169,20 @@ static bool pick_extreme(Row *row) {
     return return_from(row, best, row->index);
 }
 
+static inline bool pick_extreme_integer(Row *row) {
+    bool wants_largest = *(const int *)row_detail(row) > 0;
+    int64_t best = row_integer(row, 0);
+    for (size_t i = 1; i < row->argument_count; i++) {
+        int64_t value = row_integer(row, i);
+        best = (value > best) == wants_largest ? value : best;
+    }
+    return return_integer(row, best);
+}
+
+static bool pick_extreme_integers(const Invocation *invocation, Column *result, Error *error) {
+    return run_inlined(invocation, result, pick_extreme_integer, error);
+}
+
 static bool refine_extreme(Call *call, Error *error) {
     const Type *common = call->argument_types[0];
     for (size_t i = 1; i < call->argument_count; i++) {
@@ -178,8 +192,8 @@ static bool refine_extreme(Call *call, Error *error) {
     }
     for (size_t i = 0; i < call->argument_count; i++)
         call->argument_types[i] = common;
-    call->result_type = common;
-    return true;
+    bool is_narrow = common->layout == LAYOUT_INTEGER && common->width_bytes <= sizeof(int64_t);
+    return call_returns(call, common, is_narrow ? pick_extreme_integers : kernel_rows);
 }
 
 #define COMPARISON(name, summary, ...)                                                         \

@@ -3,6 +3,7 @@
 #include "functions/tables.h"
 #include "functions/time/moment.h"
 
+#include <errno.h>
 #include <grp.h>
 #include <pwd.h>
 #include <sys/random.h>
@@ -101,25 +102,31 @@ static bool surrogate_key(Row *row) {
 
 static bool random_identifiers(const Invocation *invocation, Column *result, Error *error) {
     enum {
-        UUID_BYTES = 16
+        UUID_BYTES = 16,
+        UUID_CHARACTERS = 36
     };
     size_t size = result->count * UUID_BYTES;
     char *bytes = arena_allocate(invocation->arena, size);
-    // Only a request of up to 256 bytes is always met whole.
-    for (size_t done = 0; done < size; done += 256) {
-        if (getrandom(bytes + done, min_size(size - done, 256), 0) < 0)
+    for (size_t done = 0; done < size;) {
+        ssize_t count = getrandom(bytes + done, size - done, 0);
+        if (count < 0 && errno != EINTR)
             return error_set_errno(error, "cannot get random bytes for uuid");
+        done += count < 0 ? 0 : (size_t)count;
     }
-    for (size_t row = 0; row < result->count; row++, bytes += UUID_BYTES) {
-        Buffer *text = invocation_buffer(invocation);
-        bytes[6] = (char)((bytes[6] & 0x0F) | 0x40);
-        bytes[8] = (char)((bytes[8] & 0x3F) | 0x80);
-        for (size_t i = 0; i < UUID_BYTES; i += 2) {
-            if (i >= 4 && i <= 10)
-                buffer_append_byte(text, '-');
-            buffer_append_hex(text, (Bytes){bytes + i, 2}, false);
-        }
-        column_set_copy(result, row, buffer_bytes(text));
+    for (char *uuid = bytes; uuid < bytes + size; uuid += UUID_BYTES) {
+        uuid[6] = (char)((uuid[6] & 0x0F) | 0x40);
+        uuid[8] = (char)((uuid[8] & 0x3F) | 0x80);
+    }
+    Buffer *digits = invocation_buffer(invocation);
+    buffer_append_hex(digits, (Bytes){bytes, size}, false);
+    for (size_t row = 0; row < result->count; row++) {
+        const char *next = digits->data + row * 2 * UUID_BYTES;
+        char *text = memset(arena_allocate(result->arena, UUID_CHARACTERS), '-', UUID_CHARACTERS);
+        memcpy(text, next, 8);
+        for (size_t group = 0; group < 3; group++)
+            memcpy(text + 9 + 5 * group, next + 8 + 4 * group, 4);
+        memcpy(text + 24, next + 20, 12);
+        column_set_bytes(result, row, (Bytes){text, UUID_CHARACTERS});
     }
     return true;
 }

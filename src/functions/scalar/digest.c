@@ -10,22 +10,20 @@
 #include <sha2.h>
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `Context` is a type.
-#define DIGEST(name, Context, Algorithm)                                    \
-    static bool name(Row *row) {                                            \
-        Context context;                                                    \
-        uint8_t digest[Algorithm##_DIGEST_LENGTH];                          \
-        Algorithm##Init(&context);                                          \
-        Algorithm##Update(&context, (const uint8_t *)row_text(row, 0).data, \
-                          row_text(row, 0).length);                         \
-        Algorithm##Final(digest, &context);                                 \
-        return return_digest(row, digest, sizeof digest);                   \
+#define DIGEST(name, Context, Algorithm)                                                \
+    static void append_##name(Buffer *buffer, Bytes bytes) {                            \
+        Context context;                                                                \
+        uint8_t digest[Algorithm##_DIGEST_LENGTH];                                      \
+        Algorithm##Init(&context);                                                      \
+        Algorithm##Update(&context, (const uint8_t *)bytes.data, bytes.length);         \
+        Algorithm##Final(digest, &context);                                             \
+        buffer_append_hex(buffer, (Bytes){(const char *)digest, sizeof digest}, false); \
+    }                                                                                   \
+    static bool name(Row *row) {                                                        \
+        append_##name(row->buffer, row_text(row, 0));                                   \
+        return return_buffer(row);                                                      \
     }
 // NOLINTEND(bugprone-macro-parentheses)
-
-static bool return_digest(const Row *row, const uint8_t *digest, size_t length) {
-    buffer_append_hex(row->buffer, (Bytes){(const char *)digest, length}, false);
-    return return_buffer(row);
-}
 
 DIGEST(md5, MD5_CTX, MD5)
 DIGEST(sha1, SHA1_CTX, SHA1)
@@ -45,7 +43,8 @@ static bool sha224(Row *row) {
         context.state.st32[i] = (uint32_t)start.state.st64[i];
     SHA256Update(&context, (const uint8_t *)row_text(row, 0).data, row_text(row, 0).length);
     SHA256Final(digest, &context);
-    return return_digest(row, digest, 224 / 8);
+    buffer_append_hex(row->buffer, (Bytes){(const char *)digest, 224 / 8}, false);
+    return return_buffer(row);
 }
 
 static bool sha2(Row *row) {
@@ -71,21 +70,32 @@ static bool checksum(Row *row) {
         row, crc32_gzip_refl(0, (const uint8_t *)row_text(row, 0).data, row_text(row, 0).length));
 }
 
+typedef void Digester(Buffer *buffer, Bytes bytes);
+
+static Digester *const usual_masking = append_sha256;
+static Digester *const wide_masking = append_sha512;
+
 // A CHAR is hashed with its padding.
-static bool mask_hash(Row *row) {
-    SHA2_CTX context;
-    uint8_t digest[SHA256_DIGEST_LENGTH];
-    text_append_value(row->buffer, row->arguments[0], row->index, NULL);
-    SHA256Init(&context);
-    SHA256Update(&context, (const uint8_t *)row->buffer->data, row->buffer->length);
-    SHA256Final(digest, &context);
-    row->buffer->length = 0;
-    return return_digest(row, digest, sizeof digest);
+static bool mask_hashes(const Invocation *invocation, Column *result, Error *error UNUSED) {
+    Digester *append = *(Digester *const *)invocation->call->data;
+    FOR_EACH_VALID_ROW (row, result) {
+        Buffer *buffer = invocation_buffer(invocation);
+        text_append_value(buffer, invocation->arguments[0], row, NULL);
+        size_t length = buffer->length;
+        append(buffer, buffer_bytes(buffer));
+        column_set_copy(result, row, bytes_after(buffer_bytes(buffer), length));
+    }
+    return true;
 }
 
 static bool refine_mask_hash(Call *call, Error *error UNUSED) {
-    return type_is_text(call->argument_types[0]) ||
-           call_returns(call, call->argument_types[0], kernel_nulls);
+    const Type *type = call->argument_types[0];
+    if (!type_is_text(type))
+        return call_returns(call, type, kernel_nulls);
+    const char *method = properties_get(call->context->settings, "hive.masking.algo", "");
+    call->data =
+        bytes_equal_ignoring_case(bytes_of(method), "sha512") ? &wide_masking : &usual_masking;
+    return call_returns(call, type_of(type->kind), mask_hashes);
 }
 
 const Function digest_functions[] = {
@@ -97,6 +107,6 @@ const Function digest_functions[] = {
     SCALAR("crc32", "crc32(text)", "The CRC-32 checksum.", "string -> bigint", checksum),
     SCALAR("mask_hash", "mask_hash(text)",
            "The SHA-256 digest of a string, and NULL for other types.", "primitive -> string",
-           mask_hash, .refine = refine_mask_hash),
+           .refine = refine_mask_hash),
     {0},
 };

@@ -38,9 +38,10 @@ static double binary_logarithm(double value) {
     return log(value) / M_LN2;
 }
 
-// The C library's can be off by one even for a perfect cube.
+// The C library's can be off by one even for a perfect cube, which a step of Newton's method mends.
 static double cube_root(double value) {
-    return (double)cbrtl(value);
+    long double root = cbrt(value);
+    return isnormal(root) ? (double)(root - (root - value / (root * root)) / 3) : value;
 }
 
 static bool logarithm(Row *row) {

@@ -14,18 +14,13 @@ enum {
 double real_round(double value, int scale, Rounding rounding) {
     if (!isfinite(value))
         return value;
-    // Away from a tie, the small error of the product cannot change the result.
-    if (rounding <= ROUND_HALF_EVEN && scale >= 0 && scale <= DECIMAL_MAX_NARROW_PRECISION) {
-        double unit = (double)(int64_t)decimal_powers[scale];
-        double scaled = value * unit;
-        double nearest = rint(scaled);
-        if (fabs(scaled) < 1e12 && fabs(scaled - nearest) < 0.499)
-            return nearest / unit + 0.0;
-    }
+    Decimal nearest;
+    if (rounding <= ROUND_HALF_EVEN && decimal_near_double(value, scale, &nearest))
+        return (double)(int64_t)nearest.unscaled / (double)(int64_t)decimal_powers[scale];
     return decimal_to_real(decimal_round(decimal_of_real(value, false), scale, rounding), false);
 }
 
-static inline bool round_row(Row *row, Rounding rounding) {
+SPECIALISED bool round_row(Row *row, Rounding rounding) {
     const Type *type = row->result->type;
     int64_t wanted = row->argument_count > 1 ? row_integer(row, 1) : 0;
     int scale = wanted > MAX_ROUNDING_SCALE    ? MAX_ROUNDING_SCALE
@@ -39,8 +34,12 @@ static inline bool round_row(Row *row, Rounding rounding) {
                : return_null(row);
 }
 
-static bool round_as_named(Row *row) {
+static inline bool round_as_named(Row *row) {
     return round_row(row, *(const Rounding *)row_detail(row));
+}
+
+static bool round_rows(const Invocation *invocation, Column *result, Error *error) {
+    return run_inlined(invocation, result, round_as_named, error);
 }
 
 static bool round_to_zero(Row *row) {
@@ -83,12 +82,17 @@ bool rounding_refine_truncate(Call *call, Error *error) {
     return call_returns(call, type, truncate_rows);
 }
 
-static bool round_to_whole(Row *row) {
+static inline bool round_to_whole(Row *row) {
     Rounding rounding = *(const Rounding *)row_detail(row);
     if (row->arguments[0]->type->layout != LAYOUT_REAL)
         return return_integer(row, decimal_round(row_decimal(row, 0), 0, rounding).unscaled);
     return return_integer(row, real_to_long(rounding == ROUND_FLOOR ? floor(row_real(row, 0))
                                                                     : ceil(row_real(row, 0))));
+}
+
+VECTORISED static bool round_rows_to_whole(const Invocation *invocation, Column *result,
+                                           Error *error) {
+    return run_inlined(invocation, result, round_to_whole, error);
 }
 
 static bool refine_whole(Call *call, Error *error UNUSED) {
@@ -100,16 +104,16 @@ static bool refine_whole(Call *call, Error *error UNUSED) {
 const Function rounding_functions[] = {
     SCALAR("round", "round(number[, places])",
            "The nearest number with that many decimal places; a tie goes away from zero.",
-           "number int? -> first", round_as_named, .refine = refine_round,
+           "number int? -> first", .kernel = round_rows, .refine = refine_round,
            .detail = &(const Rounding){ROUND_HALF_UP}),
     SCALAR("bround", "bround(number[, places])", "As round, but a tie goes to the even digit.",
-           "number int? -> first", round_as_named, .refine = refine_round,
+           "number int? -> first", .kernel = round_rows, .refine = refine_round,
            .detail = &(const Rounding){ROUND_HALF_EVEN}),
     SCALAR("floor", "floor(number)", "The largest whole number that is not greater.",
-           "number -> bigint", round_to_whole, .refine = refine_whole,
+           "number -> bigint", .kernel = round_rows_to_whole, .refine = refine_whole,
            .detail = &(const Rounding){ROUND_FLOOR}),
     SCALAR("ceil", "ceil(number)", "The smallest whole number that is not less.",
-           "number -> bigint", round_to_whole, .refine = refine_whole,
+           "number -> bigint", .kernel = round_rows_to_whole, .refine = refine_whole,
            .detail = &(const Rounding){ROUND_CEILING}),
     {0},
 };

@@ -12,7 +12,7 @@ enum {
 };
 
 static bool has_case(int32_t code_point) {
-    utf8proc_category_t category = utf8proc_category(code_point);
+    utf8proc_category_t category = category_of(code_point);
     return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LT;
 }
 
@@ -77,7 +77,7 @@ static bool refine_case(Call *call, Error *error UNUSED) {
 }
 
 static bool is_white_space(int32_t code_point) {
-    utf8proc_category_t category = utf8proc_category(code_point);
+    utf8proc_category_t category = category_of(code_point);
     return (code_point >= '\t' && code_point <= '\r') ||
            (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP &&
             code_point != 0xA0);
@@ -90,6 +90,9 @@ static bool capitalize(Row *row) {
         int32_t code_point = code_point_of(character);
         if (code_point == REPLACEMENT_CHARACTER)
             buffer_append(row->buffer, character);
+        else if (code_point < 0x80)
+            buffer_append_byte(row->buffer,
+                               (starts_word ? ascii_upper : ascii_lower)(character.data[0]));
         else
             buffer_append_code_point(row->buffer, starts_word && code_point != SHARP_S
                                                       ? utf8proc_totitle(code_point)

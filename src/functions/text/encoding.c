@@ -74,6 +74,8 @@ static const Converter *open_converter(const Row *row, Bytes charset, bool encod
 }
 
 static bool convert(const Row *row, Bytes text, Bytes charset, bool encodes) {
+    if (bytes_equal_ignoring_case(charset, "UTF-8") && text_is_ascii(text))
+        return return_slice(row, text);
     const Converter *converter = open_converter(row, charset, encodes);
     if (!converter)
         return false;

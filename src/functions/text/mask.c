@@ -59,7 +59,7 @@ static bool mask_text(const Row *row) {
     size_t length = type->kind == TYPE_CHAR ? type->length : character_count(text);
     for (size_t position = 0; position < length; position++) {
         Bytes character = text.length ? take_character(&text) : bytes_of(" ");
-        utf8proc_category_t category = utf8proc_category(code_point_of(character));
+        utf8proc_category_t category = category_of(code_point_of(character));
         int64_t mask = masks[category == UTF8PROC_CATEGORY_LU   ? MASK_UPPER
                              : category == UTF8PROC_CATEGORY_LL ? MASK_LOWER
                              : category == UTF8PROC_CATEGORY_ND ? MASK_DIGIT

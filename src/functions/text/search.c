@@ -18,7 +18,8 @@ static int64_t position_of(Bytes text, Bytes part, int64_t start) {
 }
 
 static bool instr(Row *row) {
-    return return_integer(row, position_of(row_text(row, 0), row_text(row, 1), 1));
+    Bytes text = row_text(row, 0);
+    return return_integer(row, text.length ? position_of(text, row_text(row, 1), 1) : 0);
 }
 
 static bool locate(Row *row) {
@@ -43,7 +44,7 @@ static bool field(Row *row) {
     const Column *sought = row->arguments[0];
     for (size_t i = 1; row_has(row, 0) && i < row->argument_count; i++) {
         const Column *other = row->arguments[i];
-        bool is_alike = type_equal(sought->type, other->type) ||
+        bool is_alike = sought->type == other->type || type_equal(sought->type, other->type) ||
                         (type_is_text(sought->type) && type_is_text(other->type));
         if (is_alike && !compare_rows(sought, row->index, other, row->index))
             return return_integer(row, i);

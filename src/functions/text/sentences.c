@@ -18,21 +18,19 @@ static bool is_among(int32_t code, const char *ascii) {
 }
 
 static bool is_letter(int32_t code) {
-    return utf8proc_category(code) >= UTF8PROC_CATEGORY_LU &&
-           utf8proc_category(code) <= UTF8PROC_CATEGORY_ME;
+    return category_of(code) >= UTF8PROC_CATEGORY_LU && category_of(code) <= UTF8PROC_CATEGORY_ME;
 }
 
 static bool is_digit(int32_t code) {
-    return utf8proc_category(code) >= UTF8PROC_CATEGORY_ND &&
-           utf8proc_category(code) <= UTF8PROC_CATEGORY_NO;
+    return category_of(code) >= UTF8PROC_CATEGORY_ND && category_of(code) <= UTF8PROC_CATEGORY_NO;
 }
 
 static bool is_space(int32_t code) {
-    return is_among(code, "\t\n\f\r") || utf8proc_category(code) == UTF8PROC_CATEGORY_ZS;
+    return is_among(code, "\t\n\f\r") || category_of(code) == UTF8PROC_CATEGORY_ZS;
 }
 
 static bool joins(int32_t before, int32_t mark, int32_t after) {
-    utf8proc_category_t category = utf8proc_category(mark);
+    utf8proc_category_t category = category_of(mark);
     if (is_digit(before))
         return is_digit(after) && is_among(mark, "\"',.");
     return is_letter(after) && (is_among(mark, "\"'.") || category == UTF8PROC_CATEGORY_PD ||
@@ -43,7 +41,7 @@ static bool joins(int32_t before, int32_t mark, int32_t after) {
 static Bytes take_word(Bytes *text) {
     const char *start = text->data;
     int32_t last = code_point_of(take_character(text));
-    bool is_sign = is_among(last, "#.") || utf8proc_category(last) == UTF8PROC_CATEGORY_SC;
+    bool is_sign = is_among(last, "#.") || category_of(last) == UTF8PROC_CATEGORY_SC;
     if (!is_letter(last) && !is_digit(last) && !(is_sign && is_digit(peek(*text))))
         return bytes_between(start, text->data);
     while (text->length && (is_letter(peek(*text)) || is_digit(peek(*text)) ||
@@ -72,7 +70,7 @@ static Bytes take_sentence(Bytes *text) {
         while (is_space(peek(*text)))
             take_character(text);
         if (code != '.' || (has_space && !is_digit(peek(*text)) &&
-                            utf8proc_category(peek(*text)) != UTF8PROC_CATEGORY_LL))
+                            category_of(peek(*text)) != UTF8PROC_CATEGORY_LL))
             break;
     }
     return bytes_between(start, text->data);

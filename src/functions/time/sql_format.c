@@ -113,19 +113,15 @@ static const void *compile(Arena *arena, Bytes whole, Error *error) {
     return pattern;
 }
 
-static int32_t days_after_monday(int32_t days) {
-    return (int32_t)(days + 3 - floor_divide(days + 3, 7) * 7);
-}
-
 int32_t first_iso_day(int32_t year) {
     int32_t fourth = calendar_days((CivilDate){year, 1, 4});
-    return fourth - days_after_monday(fourth);
+    return fourth - weekday_of(fourth);
 }
 
 static void split_time(Int128 timestamp, int32_t values[SQL_FIELD_COUNT]) {
     DayTime time = timestamp_split(timestamp);
     CivilDate date = calendar_date(time.days);
-    int32_t weekday = days_after_monday(time.days);
+    int32_t weekday = weekday_of(time.days);
     values[SQL_YEAR] = values[SQL_ROUNDED_YEAR] = date.year;
     values[SQL_ISO_YEAR] = calendar_date(time.days - weekday + 3).year;
     values[SQL_ISO_WEEK] = (time.days - first_iso_day(values[SQL_ISO_YEAR])) / 7 + 1;
@@ -159,7 +155,7 @@ static void append_name(Buffer *buffer, const SqlToken *token, const char *name)
 
 static void append_fraction(Buffer *buffer, const SqlToken *token, int32_t nanoseconds) {
     size_t start = buffer->length;
-    buffer_format(buffer, "%09d", nanoseconds);
+    time_append_digits(buffer, nanoseconds, 9);
     buffer->length = start + (token->width ? (size_t)token->width : 9);
     while (!token->width && buffer->length > start + 1 && buffer->data[buffer->length - 1] == '0')
         buffer->length--;
@@ -178,8 +174,8 @@ static void append_token(Buffer *buffer, const SqlToken *token, int32_t value) {
     else if (token->field == SQL_FRACTION)
         append_fraction(buffer, token, value);
     else
-        buffer_format(buffer, "%0*d", token->is_unpadded ? 1 : token->width,
-                      (int)(value % decimal_powers[token->width]));
+        time_append_digits(buffer, value % (int32_t)decimal_powers[token->width],
+                           token->is_unpadded ? 1 : (size_t)token->width);
 }
 
 static bool write_time(Row *row) {
