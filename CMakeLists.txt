@@ -38,6 +38,9 @@ target_link_libraries(osmia_objects PUBLIC osmia_libraries)
 file(GLOB java_glue CONFIGURE_DEPENDS src/java/glue/*.java)
 set_source_files_properties(src/java/classes.c PROPERTIES
   OBJECT_DEPENDS "${java_glue}" COMPILE_OPTIONS -Wa,-I${PROJECT_SOURCE_DIR}/src)
+file(GLOB spark_glue CONFIGURE_DEPENDS src/spark/glue/*.java)
+set_source_files_properties(src/spark/application.c PROPERTIES
+  OBJECT_DEPENDS "${spark_glue}" COMPILE_OPTIONS -Wa,-I${PROJECT_SOURCE_DIR}/src)
 
 add_library(osmia_static STATIC $<TARGET_OBJECTS:osmia_objects>)
 target_include_directories(osmia_static PUBLIC src include)

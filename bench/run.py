@@ -13,6 +13,7 @@ import functions
 import hbase
 import hbase_bulk
 import shapes
+import spark
 import testbench
 import text
 import tpch
@@ -44,6 +45,7 @@ PARTS: dict[str, tuple[str | None, Callable[[Osmia, Path, int], None]]] = {
     "user-code": ("hive", lambda osmia, _, runs: user_code.run(osmia, runs)),
     "plug-in": (None, lambda osmia, _, runs: user_code.run_plugin(osmia, runs)),
     "server": ("hive", lambda osmia, _, runs: server.run(osmia, runs)),
+    "spark": (None, lambda osmia, folder, _: spark.run(osmia, folder)),
     "soak": (None, lambda osmia, _, runs: server.soak(osmia, SOAK_SECONDS_PER_RUN * runs)),
 }
 

@@ -67,11 +67,11 @@ def path_of(folder: Path, table: str) -> Path:
     return folder / table / f"{table}.tbl"
 
 
-def generate(folder: Path) -> None:
+def generate(folder: Path, scale: str = "1") -> None:
     generator = shutil.which("tpchgen-cli", path=Path(sys.executable).parent) or "tpchgen-cli"
     for table in TABLES:
         if not path_of(folder, table).exists():
-            options = ["-s", "1", "--tables", table, "--output-dir", str(folder / table)]
+            options = ["-s", scale, "--tables", table, "--output-dir", str(folder / table)]
             subprocess.run([generator, *options], check=True)
 
 

@@ -144,6 +144,26 @@ typedef struct OsmiaError {
 
 OSMIA_API OsmiaError osmia_error(OsmiaConnection *connection);
 
+// Tasks, for a program that has a scheduler of its own, as a Spark data source does. Each of these
+// ends the current statement. A job holds the connection's settings and credentials.
+
+// Plans a query, or an INSERT from one table of osmia_add_table, for about `slot_count` tasks at
+// once. Part 0 is then the job, and the other parts are its tasks. An INSERT has one, which is run
+// for each portion of the rows.
+OSMIA_API bool osmia_plan_tasks(OsmiaConnection *connection, OsmiaText statement,
+                                size_t slot_count);
+// An empty text comes after the last one.
+OSMIA_API OsmiaText osmia_task_part(const OsmiaConnection *connection, size_t index);
+// Runs a task, in any process. The connection takes the job's settings. A query's rows are then
+// fetched as usual. An INSERT takes its portion from `rows`, which is released, and leaves a
+// receipt as part 0. Each portion has a `number` of its own, and may be run more than once.
+OSMIA_API bool osmia_run_task(OsmiaConnection *connection, OsmiaText job, OsmiaText task,
+                              size_t number, struct ArrowArrayStream *rows);
+// Commits an INSERT, given its text again and one receipt for each portion. If `receipts` is NULL,
+// it removes the files that the tasks wrote.
+OSMIA_API bool osmia_end_tasks(OsmiaConnection *connection, OsmiaText statement, OsmiaText job,
+                               const OsmiaText *receipts, size_t count);
+
 // Scripts. A script is cut into statements as its text arrives. A byte-order mark is dropped, and
 // CRLF is a line break.
 

@@ -155,6 +155,10 @@ class Cursor:
         connection._interruptibly(
             lambda: connection._check("execute", _native.Text(text, len(text)))
         )
+        return self._take_result()
+
+    def _take_result(self) -> Cursor:
+        connection = self.connection
         columns = [connection._call("column", n) for n in range(connection._call("column_count"))]
         if not columns:
             connection._finish()

@@ -15,6 +15,12 @@ class Text(Structure):
     _fields_ = (("data", c_char_p), ("length", c_size_t))
 
 
+class Part(Structure):
+    """A Text that may hold NULs."""
+
+    _fields_ = (("data", c_void_p), ("length", c_size_t))
+
+
 class Column(Structure):
     _fields_ = (("name", c_char_p), ("heading", c_char_p), ("type", c_char_p))
 
@@ -47,6 +53,10 @@ SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
     "arrow_schema": (None, [c_int, c_void_p]),
     "fetch_arrow": (c_bool, [c_int, c_void_p]),
     "add_table": (c_bool, [c_char_p, c_void_p]),
+    "plan_tasks": (c_bool, [Text, c_size_t]),
+    "task_part": (Part, [c_size_t]),
+    "run_task": (c_bool, [Text, Text, c_size_t, c_void_p]),
+    "end_tasks": (c_bool, [Text, Text, POINTER(Text), c_size_t]),
     "notice": (c_char_p, [c_size_t]),
     "error": (Failure, []),
 }

@@ -58,6 +58,24 @@ Plan *plan_filter(Arena *arena, Plan *input, ExpressionList conditions) {
                : input;
 }
 
+Plan *join_on_conditions(Arena *arena, Plan *left, Plan *right, ExpressionList conditions,
+                         const ColumnSet *wanted, ExpressionList *rest) {
+    Plan *join = plan_make(arena, (Plan){.kind = PLAN_JOIN, .join = JOIN_INNER}, left, right);
+    ColumnSet needed = column_set_of(arena, columns_in_order(*wanted));
+    *rest = (ExpressionList){0};
+    FOR_EACH (condition, conditions) {
+        ColumnSet columns = expression_columns(arena, *condition);
+        if (column_set_has_all(&join->outputs, &columns)) {
+            LIST_PUSH(arena, join->expressions, *condition);
+        } else {
+            LIST_PUSH(arena, *rest, *condition);
+            expression_add_columns(arena, *condition, &needed);
+        }
+    }
+    join->outputs = column_set_intersection(arena, &join->outputs, &needed);
+    return join;
+}
+
 static void add_order(Arena *arena, SortKeyList order, ColumnSet *columns) {
     FOR_EACH (key, order)
         column_set_add(arena, columns, key->column);

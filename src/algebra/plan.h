@@ -135,6 +135,11 @@ void plan_refresh(Arena *arena, Plan *plan);
 // The input itself when there are no conditions.
 Plan *plan_filter(Arena *arena, Plan *input, ExpressionList conditions);
 
+// The inner join on every condition that the two are enough for. `rest` gets the others, and the
+// join gives the columns that those need too.
+Plan *join_on_conditions(Arena *arena, Plan *left, Plan *right, ExpressionList conditions,
+                         const ColumnSet *wanted, ExpressionList *rest);
+
 static inline Plan *plan_input(const Plan *plan) {
     return plan->inputs.items[0];
 }

@@ -223,19 +223,18 @@ void query_serialize(const Query *query, Buffer *out) {
     archive_query(&self, &view);
 }
 
-Query *query_deserialize(const Context *context, Bytes bytes, Arena *arena, Error *error) {
-    Context *own_context = arena_copy(arena, context, sizeof *context);
+Query *query_deserialize(Context *context, Bytes bytes, Arena *arena, Error *error) {
     QueryArchive self = {
         .base = {.is_reading = true, .reader = {.wire.bytes = bytes, .arena = arena, .root = ""}},
-        .context = own_context,
+        .context = context,
         .error = error};
     const char *version = archive_text(&self.base, NULL);
     if (!version || !text_equal(version, OSMIA_VERSION)) {
         error_set(error, "the plan was not made by Osmia %s", OSMIA_VERSION);
         return NULL;
     }
-    archive_moment(&self.base, &own_context->moment);
-    Query *query = ARENA_MAKE(arena, Query, .arena = arena, .moment = own_context->moment);
+    archive_moment(&self.base, &context->moment);
+    Query *query = ARENA_MAKE(arena, Query, .arena = arena, .moment = context->moment);
     archive_query(&self, query);
     if (self.base.reader.wire.failed)
         error_set(error, "the plan is cut short at byte %zu", self.base.reader.wire.offset);

@@ -5,7 +5,7 @@
 #include "algebra/plan.h"
 
 void query_serialize(const Query *query, Buffer *out);
-// Finds the functions and handlers by name in the context, and binds them under the query's moment.
-Query *query_deserialize(const Context *context, Bytes bytes, Arena *arena, Error *error);
+// Gives the context the query's moment, and finds the functions and handlers there by name.
+Query *query_deserialize(Context *context, Bytes bytes, Arena *arena, Error *error);
 
 void archive_order(Archive *archive, SortKeyList *order);

@@ -1,6 +1,6 @@
 #include "base/notices.h"
 
-#include "base/buffer.h"
+#include "base/wire.h"
 
 #include <pthread.h>
 #include <stdarg.h>
@@ -127,4 +127,41 @@ TextList notices_list(Notices *notices, Arena *arena) {
         LIST_PUSH(arena, lines, describe_unreadable(entry, arena));
     pthread_mutex_unlock(&notices->lock);
     return lines;
+}
+
+Bytes notices_pack(Notices *notices, Arena *arena) {
+    Buffer *packed = buffer_create(arena);
+    pthread_mutex_lock(&notices->lock);
+    wire_write_varint(packed, notices->lines.count);
+    FOR_EACH (line, notices->lines)
+        wire_write_sized(packed, bytes_of(*line));
+    FOR_EACH (entry, notices->unreadable) {
+        wire_write_sized(packed, bytes_of(entry->table));
+        wire_write_sized(packed, bytes_of(entry->column));
+        wire_write_varint(packed, entry->is_of_records);
+        wire_write_varint(packed, entry->count);
+        wire_write_sized(packed, entry->example);
+    }
+    pthread_mutex_unlock(&notices->lock);
+    return buffer_bytes(packed);
+}
+
+// Each of thousands of tasks may have lines of its own, so they count as printed ones.
+void notices_merge(Notices *notices, Bytes packed) {
+    Arena *arena = arena_create();
+    WireReader reader = {.bytes = packed};
+    for (size_t count = wire_read_varint(&reader); count && !reader.failed; count--) {
+        Bytes line = wire_read_sized(&reader);
+        if (notices->printed_line_count++ <= MOST_PRINTED_LINES)
+            notices_add(notices, "%.*s", BYTES_FORMAT(line));
+    }
+    while (wire_remaining(&reader)) {
+        Unreadable more = {.table = arena_copy_text(arena, wire_read_sized(&reader))};
+        more.column = arena_copy_text(arena, wire_read_sized(&reader));
+        more.is_of_records = wire_read_varint(&reader);
+        more.count = wire_read_varint(&reader);
+        more.example = wire_read_sized(&reader);
+        add_unreadable(notices, more);
+    }
+    arena_destroy(arena);
 }

@@ -21,3 +21,6 @@ void notices_count_records(Notices *notices, const char *table, const char *fate
                            Bytes example);
 // The notices so far, then a line for each column that had unreadable fields.
 TextList notices_list(Notices *notices, Arena *arena);
+// For the notices of another process: the second adds what the first has made.
+Bytes notices_pack(Notices *notices, Arena *arena);
+void notices_merge(Notices *notices, Bytes packed);

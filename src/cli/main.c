@@ -3,6 +3,7 @@
 #include "cli/fetch_hive.h"
 #include "cli/options.h"
 #include "cli/shell.h"
+#include "cli/worker.h"
 #include "fs/fs.h"
 #include "parse/quote.h"
 
@@ -203,8 +204,10 @@ int main(int count, char **arguments) {
         shell_fail(shell, "cannot start a thread");
         _exit(EXIT_FAILURE);
     }
-    bool is_prepared = prepare(&program, shell);
-    if (is_prepared && command == COMMAND_SESSION)
+    bool is_prepared = command != COMMAND_WORKER && prepare(&program, shell);
+    if (command == COMMAND_WORKER)
+        worker_run(shell->connection);
+    else if (is_prepared && command == COMMAND_SESSION)
         session_serve(shell->connection, (SessionSetup){&program, connect_again, wait_for_request});
     else if (is_prepared)
         (command == COMMAND_CHECK ? check : run)(&program);

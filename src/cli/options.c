@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "base/properties.h"
+#include "cli/worker.h"
 #include "types/text_parse.h"
 
 #include <getopt.h>
@@ -233,7 +234,8 @@ static void take_option(Reading *reading, int option) {
 }
 
 static Command command_of(const char *word) {
-    static const char *const words[] = {"", "check", "serve", SESSION_COMMAND, "fetch-hive"};
+    static const char *const words[] = {"",           "check",       "serve", SESSION_COMMAND,
+                                        "fetch-hive", WORKER_COMMAND};
     for (size_t i = 1; word && i < COUNT_OF(words); i++) {
         if (text_equal(word, words[i]))
             return (Command)(1 << i);

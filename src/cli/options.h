@@ -11,6 +11,7 @@ typedef enum Command {
     COMMAND_SERVE = 4,
     COMMAND_SESSION = 8, // one of the server's
     COMMAND_FETCH_HIVE = 16,
+    COMMAND_WORKER = 32, // one of Spark's
 } Command;
 
 typedef struct Options {

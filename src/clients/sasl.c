@@ -1,6 +1,7 @@
 #include "clients/sasl.h"
 
 #include "base/library.h"
+#include "clients/sasl_digest.h"
 
 #include <gssapi/gssapi_ext.h>
 
@@ -30,12 +31,6 @@ static LIBRARY library = {.file = "libgssapi_krb5.so.2",
 static gss_OID_desc mechanism = {9, "\x2a\x86\x48\x86\xf7\x12\x01\x02\x02"};
 static gss_OID_desc principal_type = {10, "\x2a\x86\x48\x86\xf7\x12\x01\x02\x02\x01"};
 
-enum {
-    LAYER_NONE = 1,
-    LAYER_INTEGRITY = 2,
-    LAYER_PRIVACY = 4,
-};
-
 static bool check(OM_uint32 major, const OM_uint32 *minor, Error *error) {
     if (!GSS_ERROR(major))
         return true;
@@ -60,6 +55,8 @@ static void append_output(Buffer *buffer, gss_buffer_desc *output) {
 }
 
 bool sasl_wrap(const Sasl *sasl, Bytes plain, Buffer *token, Error *error) {
+    if (sasl->digest)
+        return digest_wrap(sasl, plain, token, error);
     gss_buffer_desc input = view_of(plain);
     gss_buffer_desc output = {0};
     OM_uint32 minor;
@@ -70,6 +67,8 @@ bool sasl_wrap(const Sasl *sasl, Bytes plain, Buffer *token, Error *error) {
 }
 
 bool sasl_unwrap(const Sasl *sasl, Bytes token, Buffer *plain, Error *error) {
+    if (sasl->digest)
+        return digest_unwrap(sasl, token, plain, error);
     gss_buffer_desc input = view_of(token);
     gss_buffer_desc output = {0};
     OM_uint32 minor;
@@ -121,6 +120,8 @@ bool sasl_open(Sasl *sasl, const Context *context, const SaslOptions *options, E
     *sasl = (Sasl){.least_layer = strcasestr(protection, "auth")        ? LAYER_NONE
                                   : strcasestr(protection, "integrity") ? LAYER_INTEGRITY
                                                                         : LAYER_PRIVACY};
+    if (options->delegation_token)
+        return (sasl->digest = digest_open(options->delegation_token, error)) != NULL;
     if (!library_load(&library, error) ||
         (*options->keytab && !context_allows(context, ACCESS_READ_PATH, options->keytab, error)))
         return false;
@@ -155,6 +156,8 @@ static bool agree_on_layer(Sasl *sasl, Bytes challenge, Buffer *answer, Error *e
 }
 
 bool sasl_step(Sasl *sasl, Bytes challenge, Buffer *answer, Error *error) {
+    if (sasl->digest)
+        return digest_step(sasl, challenge, answer, error);
     if (sasl->has_context)
         return agree_on_layer(sasl, challenge, answer, error);
     OM_uint32 flags = GSS_C_MUTUAL_FLAG | GSS_C_SEQUENCE_FLAG | GSS_C_INTEG_FLAG | GSS_C_CONF_FLAG;
@@ -171,6 +174,9 @@ bool sasl_step(Sasl *sasl, Bytes challenge, Buffer *answer, Error *error) {
 
 void sasl_close(Sasl *sasl) {
     OM_uint32 minor;
+    if (sasl->digest)
+        digest_close(sasl->digest);
+    sasl->digest = NULL;
     if (sasl->context)
         gss.gss_delete_sec_context(&minor, (gss_ctx_id_t *)&sasl->context, NULL);
     if (sasl->credentials)

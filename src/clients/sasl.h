@@ -1,5 +1,5 @@
 // The client's side of SASL's GSSAPI mechanism (RFC 4752), which is how Hadoop's servers use
-// Kerberos. Each protocol frames the tokens in its own way.
+// Kerberos, or else of DIGEST-MD5. Each protocol frames the tokens in its own way.
 #pragma once
 
 #include "base/buffer.h"
@@ -11,6 +11,7 @@ typedef struct SaslOptions {
     const char *principal;  // ours; empty for the cache's or the keytab's first
     const char *keytab;     // empty for the ticket cache
     const char *protection; // some of authentication, integrity and privacy: the least that will do
+    const char *delegation_token; // in place of Kerberos, or NULL
 } SaslOptions;
 
 // A zeroed one is closed.
@@ -18,7 +19,8 @@ typedef struct Sasl {
     bool is_complete;
     bool wraps; // all later bytes go through sasl_wrap and sasl_unwrap
     bool encrypts;
-    // The library's.
+    struct Digest *digest; // with a delegation token
+                           // The library's.
     void *context;
     void *credentials;
     void *server;
@@ -31,7 +33,7 @@ typedef struct Sasl {
 MUST_CHECK bool sasl_open(Sasl *sasl, const Context *context, const SaslOptions *options,
                           Error *error);
 // Appends the answer to a challenge, which is empty at first. Each answer is sent, even an empty
-// one. The server says no more once the exchange `is_complete`.
+// one, but for a digest's last. The server says no more once the exchange `is_complete`.
 MUST_CHECK bool sasl_step(Sasl *sasl, Bytes challenge, Buffer *answer, Error *error);
 void sasl_close(Sasl *sasl);
 

@@ -53,25 +53,10 @@ static void flatten(JoinRun *run, const Plan *join, MemberList *members) {
         LIST_PUSH(arena, run->conditions, *condition);
 }
 
-// The join of two nodes on every condition that they are enough for. `rest` gets the others.
 static Plan *propose_join(const JoinRun *run, const Node *left, const Node *right,
                           ExpressionList *rest) {
-    Arena *arena = run->executor->arena;
-    Plan *join = plan_make(arena, (Plan){.kind = PLAN_JOIN, .join = JOIN_INNER}, (Plan *)left->plan,
-                           (Plan *)right->plan);
-    ColumnSet needed = column_set_of(arena, columns_in_order(run->wanted));
-    *rest = (ExpressionList){0};
-    FOR_EACH (condition, run->conditions) {
-        ColumnSet columns = expression_columns(arena, *condition);
-        if (column_set_has_all(&join->outputs, &columns)) {
-            LIST_PUSH(arena, join->expressions, *condition);
-        } else {
-            LIST_PUSH(arena, *rest, *condition);
-            expression_add_columns(arena, *condition, &needed);
-        }
-    }
-    join->outputs = column_set_intersection(arena, &join->outputs, &needed);
-    return join;
+    return join_on_conditions(run->executor->arena, (Plan *)left->plan, (Plan *)right->plan,
+                              run->conditions, &run->wanted, rest);
 }
 
 static size_t key_count_between(const JoinRun *run, const Node *left, const Node *right) {

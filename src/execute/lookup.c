@@ -1,6 +1,6 @@
-// Hands the keys of a join's small side to the store that the other side reads.
-#include "execute/executor.h"
+#include "execute/lookup.h"
 
+#include "execute/executor.h"
 #include "plan/lookup.h"
 
 // The scan whose rows the node gives, some or all, if the key reads only that scan's columns.
@@ -11,36 +11,42 @@ static const Plan *scan_below(Arena *arena, const Plan *plan, const Expression *
     return plan->kind == PLAN_SCAN && column_set_has_all(&plan->outputs, &read) ? plan : NULL;
 }
 
-static bool list_values(Executor *executor, const Node *source, const Expression *value,
-                        RangeList *values) {
-    Arena *arena = executor->arena;
-    Evaluator *evaluator = evaluator_create(arena, value, &source->plan->outputs);
-    FOR_EACH (batch, source->gathering.batches) {
+const Plan *lookup_scan(const Context *context, Arena *arena, const Plan *plan,
+                        const Expression *key, size_t value_count) {
+    plan = scan_below(arena, plan, key);
+    return plan && plan->scan->lookup_columns.count && value_count <= plan->scan->lookup_limit &&
+                   !type_is_nested(key->type) &&
+                   properties_flag(context->settings, "hive.optimize.ppd.storage", true)
+               ? plan
+               : NULL;
+}
+
+bool lookup_narrow(Arena *arena, const Plan *scan, const Expression *key, const Expression *value,
+                   const ColumnSet *columns, BatchList batches, Error *error) {
+    Evaluator *evaluator = evaluator_create(arena, value, columns);
+    RangeList values = {0};
+    FOR_EACH (batch, batches) {
         Rows *rows = rows_create(arena, batch->column_count, batch->row_count);
         rows->columns = batch->columns;
-        const Column *column = evaluate(evaluator, rows, executor->error);
+        const Column *column = evaluate(evaluator, rows, error);
         if (!column)
             return false;
         for (size_t row = 0; row < batch->row_count; row++) {
             if (column_is_null(column, row))
                 continue;
             Bound point = {BOUND_INCLUSIVE, scalar_at(arena, column, row)};
-            LIST_PUSH(arena, *values, {point, point});
+            LIST_PUSH(arena, values, {point, point});
         }
     }
-    return true;
+    return plan_lookup(scan, key, values, error);
 }
 
 bool look_up_keys(Executor *executor, const Node *target, const Expression *key, const Node *source,
                   const Expression *value) {
-    const Plan *plan = scan_below(executor->arena, target->plan, key);
-    if (!plan || !plan->scan->lookup_columns.count ||
-        source->gathering.row_count > plan->scan->lookup_limit || type_is_nested(key->type) ||
-        !properties_flag(executor->context->settings, "hive.optimize.ppd.storage", true))
-        return true;
-    RangeList values = {0};
-    return list_values(executor, source, value, &values) &&
-           plan_lookup(plan, key, values, executor->error);
+    const Plan *scan = lookup_scan(executor->context, executor->arena, target->plan, key,
+                                   source->gathering.row_count);
+    return !scan || lookup_narrow(executor->arena, scan, key, value, &source->plan->outputs,
+                                  source->gathering.batches, executor->error);
 }
 
 void bound_keys(const Executor *executor, const Node *target, const Expression *key,

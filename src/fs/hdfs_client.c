@@ -104,22 +104,27 @@ static bool find_name_nodes(Hdfs *hdfs, const char *location, Error *error) {
 }
 
 // Under Kerberos the ticket says who calls, and a name that differs is refused.
+static const char *caller(const Hdfs *hdfs, Arena *arena) {
+    if (hdfs->token)
+        return arena_format(arena, "&delegation=%s", hdfs->token);
+    return hdfs_uses_kerberos(hdfs) ? "" : arena_format(arena, "&user.name=%s", hdfs->user);
+}
+
 static bool address(Remote *remote, RemoteCall *call, UNUSED Error *error) {
     Hdfs *hdfs = (Hdfs *)remote;
     HttpRequest *request = &call->http->request;
     const char *name_node = hdfs->name_nodes.items[hdfs->cluster->active % hdfs->name_nodes.count];
-    bool names_user = !hdfs->cluster->uses_kerberos;
+
     request->url =
         call->url
             ? call->url
-            : arena_format(call->attempt, "%s/webhdfs/v1%s?%s%s%s", name_node,
+            : arena_format(call->attempt, "%s/webhdfs/v1%s?%s%s", name_node,
                            url_escape(call->attempt,
                                       bytes_of(hdfs->read_path ? hdfs->read_path
                                                                : location_path(call->location)),
                                       true),
-                           call->query, names_user ? "&user.name=" : "",
-                           names_user ? hdfs->user : "");
-    request->negotiates = true;
+                           call->query, caller(hdfs, call->attempt));
+    request->negotiates = !hdfs->token;
     request->follows_redirect = text_equal(call->method, "GET");
     request->streams_body = call->url && !call->body.data;
     request->authorities_file = getenv("CURL_CA_BUNDLE");
@@ -198,7 +203,12 @@ Hdfs *hdfs_open(const Context *context, const char *location, Arena *arena, Erro
     if (bytes_equal_ignoring_case(bytes_of(setting(hdfs, "hadoop.security.authentication", "")),
                                   "kerberos"))
         hdfs->cluster->uses_kerberos = true;
+    hdfs_delegate(hdfs, location);
     return hdfs;
+}
+
+bool hdfs_uses_kerberos(const Hdfs *hdfs) {
+    return hdfs->cluster->uses_kerberos;
 }
 
 const JsonNode *hdfs_ask(Hdfs *hdfs, RemoteCall *call, Error *error) {

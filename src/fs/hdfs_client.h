@@ -8,6 +8,7 @@ typedef struct Hdfs {
     Remote remote;
     TextList name_nodes; // each a URL with no path
     const char *user;
+    const char *token; // in a task, in place of a ticket; or NULL
     struct HdfsCluster *cluster;
     size_t tried_count; // of name nodes, since one last answered
     JsonParser *parser;
@@ -18,6 +19,12 @@ Hdfs *hdfs_open(const Context *context, const char *location, Arena *arena, Erro
 // The reply's JSON, which lasts until the next. NULL, with the call absent, if there is no such
 // file.
 const JsonNode *hdfs_ask(Hdfs *hdfs, RemoteCall *call, Error *error);
+
+// As far as is known so far.
+bool hdfs_uses_kerberos(const Hdfs *hdfs);
+
+// In hdfs_token.c: takes the token that this process was granted, or offers to get one for others.
+void hdfs_delegate(Hdfs *hdfs, const char *location);
 
 // In hdfs_output.c.
 

@@ -97,10 +97,19 @@ static bool compile(const void *class_path, const char *folder, TextList paths, 
                                  : "install one, such as default-jdk-headless, or set JAVA_HOME.");
 }
 
+static const char *resolve_each(const char *class_path, Arena *arena) {
+    Buffer *resolved = buffer_create(arena);
+    Bytes rest = bytes_of(class_path);
+    for (Bytes part; bytes_next_part(&rest, ':', &part);)
+        buffer_format(resolved, "%s%s", resolved->length ? ":" : "",
+                      fs_resolve(arena_copy_text(arena, part), arena));
+    return buffer_text(resolved);
+}
+
 const char *java_class_path(const Context *context, Arena *arena, Error *error) {
     const char *shipped = properties_get(context->settings, CLASS_PATH_SETTING, NULL);
     if (shipped)
-        return shipped;
+        return resolve_each(shipped, arena);
     TextList jars = {0};
     if (!list_classes(context, arena, &jars, error))
         return NULL;

@@ -26,8 +26,7 @@ const char *java_log_tail(Arena *arena, int log) {
     return arena_copy_text(arena, bytes_trim((Bytes){tail, length > 0 ? (size_t)length : 0}));
 }
 
-bool tool_run(TextList words, Arena *arena, bool *is_found, Error *error) {
-    int log = memfd_create("tool", MFD_CLOEXEC);
+static bool run_logged(TextList words, int log, Arena *arena, bool *is_found, Error *error) {
     pid_t id = spawn_start(arena, &(Spawn){.words = words, .streams = {log, log, log}});
     int status = 1;
     if (is_found)
@@ -38,8 +37,24 @@ bool tool_run(TextList words, Arena *arena, bool *is_found, Error *error) {
         continue;
     if (id && status)
         error_format(error, "%s failed:\n%s", fs_name(words.items[0]), java_log_tail(arena, log));
-    close(log);
     return !status;
+}
+
+bool tool_run(TextList words, Arena *arena, bool *is_found, Error *error) {
+    int log = memfd_create("tool", MFD_CLOEXEC);
+    bool succeeded = run_logged(words, log, arena, is_found, error);
+    close(log);
+    return succeeded;
+}
+
+bool tool_read(TextList words, Arena *arena, Bytes *printed, Error *error) {
+    int log = memfd_create("tool", MFD_CLOEXEC);
+    bool succeeded = run_logged(words, log, arena, NULL, error);
+    size_t length = succeeded ? (size_t)lseek(log, 0, SEEK_END) : 0;
+    char *text = arena_allocate(arena, length);
+    *printed = (Bytes){text, pread(log, text, length, 0) < 0 ? 0 : length};
+    close(log);
+    return succeeded;
 }
 
 static bool write_sources(const Glue *glue, const char *folder, Arena *arena, TextList *paths,

@@ -37,3 +37,4 @@ const char *java_log_tail(Arena *arena, int log);
 // Runs a program to its end. `is_found`, if given, says whether it could be started; if so, the
 // error has the end of what it printed.
 MUST_CHECK bool tool_run(TextList words, Arena *arena, bool *is_found, Error *error);
+MUST_CHECK bool tool_read(TextList words, Arena *arena, Bytes *printed, Error *error);

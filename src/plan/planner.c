@@ -43,7 +43,8 @@ static bool plan_subqueries(Planner *planner, const Plan *plan) {
 static bool read_back(const Context *context, Query *query, Error *error) {
     Buffer *bytes = buffer_create(query->arena);
     query_serialize(query, bytes);
-    const Query *copy = query_deserialize(context, buffer_bytes(bytes), query->arena, error);
+    const Query *copy = query_deserialize(arena_copy(query->arena, context, sizeof *context),
+                                          buffer_bytes(bytes), query->arena, error);
     if (copy)
         *query = *copy;
     return copy != NULL;

@@ -3,6 +3,7 @@
 #include "plan/planner.h"
 #include "session/change_queries.h"
 #include "session/constraints.h"
+#include "session/spark.h"
 #include "session/statements.h"
 #include "session/writing.h"
 
@@ -99,8 +100,7 @@ static bool count_rows(Changing *changing, bool counts_pairs, TextList *files, i
         return false;
     snapshot_release(run);
     Arena *arena = arena_create_child(run->arena);
-    Execution *execution = execution_start(run_execution_context(run), run->session->engine, query,
-                                           ROWS_AS_COLUMNS, arena, run->error);
+    Execution *execution = run_start_query(run, query, ROWS_AS_COLUMNS, arena);
     Batch batch = {0};
     bool succeeded = execution != NULL;
     while (succeeded && (succeeded = execution_next(execution, &batch, run->error)) &&

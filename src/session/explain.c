@@ -1,5 +1,6 @@
 // EXPLAIN, and EXPLAIN ANALYZE, which also runs the statement's queries but writes nothing.
 #include "plan/planner.h"
+#include "session/spark.h"
 #include "session/statements.h"
 #include "session/writing.h"
 
@@ -20,14 +21,25 @@ static double milliseconds_now(void) {
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
+static bool explain_stages(Run *run, Query *query, bool runs, TextList *lines) {
+    SparkRequest request = spark_request(run, query, run->arena);
+    request.explanation = lines;
+    request.only_explains = !runs;
+    return spark_run_query(&request);
+}
+
 static bool explain_query(Run *run, Query *query, bool runs, const char *indent) {
     runs &= !run->session->is_rehearsal;
     atomic_size_t row_count = 0;
     double start = milliseconds_now();
+    TextList lines = {0};
+    if (spark_is_chosen(run->context.settings) && !explain_stages(run, query, runs, &lines))
+        return false;
     if (runs && !execution_drain(run_execution_context(run), run->session->engine, query,
                                  &(Sink){&row_count, open_counter, count_rows}, run->error))
         return false;
-    TextList lines = plan_explain(query, run->arena);
+    if (!lines.count)
+        lines = plan_explain(query, run->arena);
     if (runs)
         LIST_PUSH(run->arena, lines,
                   arena_format(run->arena, "rows: %zu, time: %.1f ms", (size_t)row_count,

@@ -1,5 +1,6 @@
 // The public API's results.
 #include "session/connection.h"
+#include "session/spark.h"
 #include "types/arrow.h"
 #include "types/text_format.h"
 #include "types/text_parse.h"
@@ -32,8 +33,7 @@ static bool read_query(OsmiaConnection *connection, RowForm form) {
     if (!cursor->execution) {
         cursor->form = form;
         cursor->execution =
-            execution_start(run_execution_context(run), run->session->engine, run->result.query,
-                            form, connection->execution_arena, run->error);
+            run_start_query(run, run->result.query, form, connection->execution_arena);
     }
     if (cursor->form != form)
         return error_set(run->error, "a result cannot be fetched both as text and as Arrow");

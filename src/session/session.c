@@ -1,12 +1,14 @@
 // A connection's life: what it learns of the machine, and the context it gives each statement.
 #include "session/session.h"
 
+#include "base/delegation.h"
 #include "fs/fs.h"
 #include "session/functions.h"
 #include "session/plugins.h"
 #include "session/rights.h"
 #include "session/settings.h"
 #include "session/warehouse.h"
+#include "spark/spark.h"
 #include "types/zone.h"
 
 #include <pwd.h>
@@ -130,6 +132,8 @@ Run *run_create(Session *session, Arena *arena, Error *error) {
         .scratch_folder = session->scratch.folder,
     };
     settings_fill_context(session, &run->context);
+    if (spark_is_chosen(&session->settings))
+        run->context.delegations = delegations_create(arena);
     return run;
 }
 

@@ -80,6 +80,7 @@ typedef struct Run {
     LIST(const Table *) tables_read;
     Map loaded_paths; // tables over the files that a LOAD reads rows from, by their paths
     Map loaded_functions;
+    struct Handover *handover; // if another program runs its tasks
 } Run;
 
 // The warehouse may be NULL, and then a setting or the user's home decides it.

@@ -7,6 +7,8 @@
 #include "java/java.h"
 #include "session/rights.h"
 #include "session/warehouse.h"
+#include "spark/application.h"
+#include "spark/spark.h"
 #include "storage/files/files.h"
 #include "types/zone.h"
 
@@ -58,6 +60,11 @@ static const Setting settings[] = {
     NUMBER("osmia.hbase.bulk.max.rejected", "0", 0, INT64_MAX),
     CHOICE("osmia.hbase.bulk.rejected.file", NULL, NULL),
     BOOLEAN("osmia.hbase.snapshot.auto", "false"),
+    NUMBER(BROADCAST_SETTING, NULL, 0, 1 << 29),
+    NUMBER(TASK_BYTES_SETTING, NULL, 1, INT64_MAX),
+    {.key = TASK_MEMORY_SETTING, .kind = SETTING_SIZE, .fallback = TASK_MEMORY_DEFAULT},
+    CHOICE(SPARK_LOG_SETTING, NULL, NULL),
+    CHOICE("hive.execution.engine", "mr", "mr,tez,spark"),
     BOOLEAN("hive.hbase.bulk", "false"),
     BOOLEAN("hive.hbase.generatehfiles", "false"),
     BOOLEAN("hive.hbase.wal.enabled", "true"),

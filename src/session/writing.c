@@ -1,7 +1,9 @@
 #include "session/writing.h"
 
 #include "plan/planner.h"
+#include "session/handover.h"
 #include "session/settings.h"
+#include "session/spark.h"
 
 typedef struct OpenWriter {
     const WriterMethods *methods;
@@ -76,16 +78,17 @@ static bool prepare(Run *run, Writing *writing) {
     writing->handler = handler_find(&run->context, writing->table, run->error);
     if (!writing->handler)
         return false;
-    if (!writing->handler->writer && !writing->handler->choose_writer)
-        return handler_refuse(writing->handler, writing->table, "write to", run->error);
+
     writing->write = (Write){.context = &run->context,
                              .arena = arena_create_child(run->arena),
                              .kind = writing->kind,
                              .assigned = writing->assigned,
                              .overwrites = writing->overwrites,
-                             .reads_its_target = run_reads_table(run, writing->table)};
-    writing->methods = writing->handler->writer ? writing->handler->writer
-                                                : writing->handler->choose_writer(&writing->write);
+                             .reads_its_target = run_reads_table(run, writing->table),
+                             .spreading.is_offered = run->context.delegations != NULL};
+    writing->methods = handler_writer(writing->handler, &writing->write);
+    if (!writing->methods)
+        return handler_refuse(writing->handler, writing->table, "write to", run->error);
     writing->writers_arena = arena_create_child(writing->write.arena);
     return choose_written_table(run, writing) &&
            plan_query(&run->context, &tables, writing->query, run->error);
@@ -107,6 +110,22 @@ static bool write_batch(void *opened, const Batch *batch, Error *error) {
     return writer->methods->write(writer->writer, batch, error);
 }
 
+static bool write_here(Run *run, Writing *writing) {
+    Sink sink = {writing, open_writer, write_batch};
+    if (!execution_drain(run_execution_context(run), run->session->engine, writing->query, &sink,
+                         run->error))
+        return false;
+    FOR_EACH (writer, writing->writers) {
+        Bytes message = {"", 0};
+        if (!writing->methods->close(*writer, &message, run->error))
+            return false;
+        LIST_PUSH(run->arena, writing->messages, arena_copy_bytes(run->arena, message));
+    }
+    if (!writing->table->handler)
+        arena_reset(writing->writers_arena);
+    return true;
+}
+
 static bool drain(Commit *commit, Writing *writing) {
     Run *run = commit->run;
     const WriterMethods *methods = writing->methods;
@@ -119,19 +138,13 @@ static bool drain(Commit *commit, Writing *writing) {
     if (run->session->is_rehearsal)
         return true;
     writing->is_open = !methods->begin || methods->begin(&writing->write, run->error);
-    Sink sink = {writing, open_writer, write_batch};
-    if (!writing->is_open || !execution_drain(run_execution_context(run), run->session->engine,
-                                              writing->query, &sink, run->error))
+    if (!writing->is_open)
         return false;
-    FOR_EACH (writer, writing->writers) {
-        Bytes message = {"", 0};
-        if (!methods->close(*writer, &message, run->error))
-            return false;
-        LIST_PUSH(run->arena, writing->messages, arena_copy_bytes(run->arena, message));
-    }
-    if (!writing->table->handler)
-        arena_reset(writing->writers_arena);
-    return true;
+    if (run->handover)
+        return writing_hand_over(run, writing);
+    bool is_in_tasks;
+    return writing_spread(commit, writing, &is_in_tasks) &&
+           (is_in_tasks || write_here(run, writing));
 }
 
 static bool drain_all(Commit *commit, WritingList writings) {

@@ -13,6 +13,10 @@ const Handler *handler_find(const Context *context, const Table *table, Error *e
     return NULL;
 }
 
+const WriterMethods *handler_writer(const Handler *handler, const Write *write) {
+    return handler->choose_writer ? handler->choose_writer(write) : handler->writer;
+}
+
 bool handler_refuse(const Handler *handler, const Table *table, const char *action, Error *error) {
     return error_set(error, "cannot %s table \"%s\": the %s handler does not support that", action,
                      table->name, handler->name);

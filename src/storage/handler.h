@@ -103,7 +103,8 @@ typedef enum Spread {
 // How the writers may run in other processes, each perhaps more than once. There `begin` is called
 // again, and then one writer is opened and closed.
 typedef struct Spreading {
-    bool is_task; // this is such a process
+    bool is_offered; // to the first `begin`; otherwise the rest is not used
+    bool is_task;    // this is such a process
     // Set by the first `begin`, and given to the others.
     Spread kind;
     Bytes ticket;      // what they need to know
@@ -178,6 +179,8 @@ struct Handler {
 const Handler *handler_find(const Context *context, const Table *table, Error *error);
 // The standard refusal for a slot that a handler leaves empty. `action` is like "write to".
 bool handler_refuse(const Handler *handler, const Table *table, const char *action, Error *error);
+// NULL if it cannot write.
+const WriterMethods *handler_writer(const Handler *handler, const Write *write);
 // The column with this number in a Scan.
 const Field *handler_column(const Handler *handler, const Table *table, size_t column);
 // The values of one partition column for each of the partitions.

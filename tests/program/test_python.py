@@ -15,6 +15,8 @@ import polars
 import pyarrow
 import pytest
 from conftest import ENDLESS, PROGRAM, ROOT
+from hbase_tools import hbase, table
+from spark_tools import spark_environment
 
 NUMBERS = "SELECT pos FROM (SELECT posexplode(split(space(?), ' '))) t"
 
@@ -146,3 +148,21 @@ def test_other_threads_run_and_ctrl_c_cancels(connection):
     with pytest.raises(KeyboardInterrupt):
         connection.execute(ENDLESS).fetchall()
     assert connection.execute("SELECT 1").fetchall() == [(1,)]
+
+
+@pytest.mark.needs("hbase")
+def test_the_spark_data_source(site, osmia):
+    hbase("drop test_spark_source")
+    stored = table("stored", "k string, v int", ":key,cf:v", "test_spark_source").rstrip(";")
+    environment = {
+        **osmia.environment,
+        **spark_environment(osmia.folder),
+        "PYTHONPATH": str(site),
+        "PYSPARK_PYTHON": sys.executable,
+        "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    }
+    command = [sys.executable, ROOT / "tests/program/spark_source.py", osmia.warehouse, stored]
+    done = subprocess.run(
+        command, env=environment, cwd=osmia.folder, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr[-3000:]

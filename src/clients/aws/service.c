@@ -1,6 +1,8 @@
 // Finds keys, the region and the endpoint: in what was chosen, then variables, then the profile.
 #include "clients/aws/aws.h"
 
+#include "base/delegation.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
@@ -153,12 +155,16 @@ void aws_service_move(AwsService *service, const char *region) {
                                      region, is_in_china ? ".cn" : "");
 }
 
+static const char *surrounding_region(const Profile *profile) {
+    return either(either(aws_variable("AWS_REGION"), aws_variable("AWS_DEFAULT_REGION")),
+                  from_profile(profile, "region"));
+}
+
 static bool find_region(AwsService *service, AwsChoices choices, const Profile *profile,
                         Error *error) {
     const char *region =
         either(choices.region, region_in_endpoint(service->arena, service->endpoint));
-    region = either(region, either(aws_variable("AWS_REGION"), aws_variable("AWS_DEFAULT_REGION")));
-    region = either(region, either(from_profile(profile, "region"), choices.fallback_region));
+    region = either(region, either(surrounding_region(profile), choices.fallback_region));
     if (!region)
         region =
             service->endpoint ? "us-east-1" : aws_instance_region(service->context, service->arena);
@@ -171,9 +177,58 @@ static bool find_region(AwsService *service, AwsChoices choices, const Profile *
            error_set(error, "\"%s\" is not the name of an AWS region", region);
 }
 
+static const char *granted_name(Arena *arena, const char *service, const char *what) {
+    return arena_format(arena, GRANTED_PREFIX "%s.%s", service, what);
+}
+
+// What this machine's variables and profile say. A role's keys stay here: workers have their own.
+static bool grant_surroundings(UNUSED const Context *context, const Properties *options,
+                               Grants *grants, Error *error) {
+    AwsService service = {.arena = grants->arena, .name = properties_get(options, "service", "")};
+    Profile profile = {.arena = grants->arena};
+    if (!read_profile(&profile, error))
+        return false;
+    (void)!find_keys(&service, (AwsKeys){0}, &profile, &(Error){0});
+    const char *values[][2] = {{"access_key", service.keys.id},
+                               {"secret", service.keys.secret},
+                               {"session_token", service.keys.session_token},
+                               {"endpoint", find_endpoint(&service, NULL, &profile)},
+                               {"region", surrounding_region(&profile)}};
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        if (values[i][1])
+            properties_set(grants->arena, &grants->settings,
+                           granted_name(grants->arena, service.name, values[i][0]),
+                           bytes_of(values[i][1]));
+    }
+    return true;
+}
+
+static const char *granted(const AwsService *service, const char *what) {
+    const Properties *settings = service->context->settings;
+    return settings
+               ? properties_get(settings, granted_name(service->arena, service->name, what), NULL)
+               : NULL;
+}
+
+// In a task, what the driver found comes before what the worker has.
+static AwsChoices delegate(const AwsService *service, AwsChoices choices) {
+    Properties options = {0};
+    properties_set(service->arena, &options, "service", bytes_of(service->name));
+    delegation_offer(service->context, service->name, grant_surroundings, &options);
+    if (!choices.keys.id && !choices.keys.secret)
+        choices.keys = (AwsKeys){granted(service, "access_key"), granted(service, "secret"),
+                                 granted(service, "session_token")};
+    choices.endpoint = either(choices.endpoint, granted(service, "endpoint"));
+    choices.region =
+        either(choices.region, either(region_in_endpoint(service->arena, choices.endpoint),
+                                      granted(service, "region")));
+    return choices;
+}
+
 AwsService *aws_service_open(const Context *context, AwsChoices choices, Arena *arena,
                              Error *error) {
     AwsService *service = ARENA_MAKE(arena, AwsService, context, arena, .name = choices.service);
+    choices = delegate(service, choices);
     Profile profile = {.arena = arena};
     if (!read_profile(&profile, error) || !find_keys(service, choices.keys, &profile, error))
         return NULL;

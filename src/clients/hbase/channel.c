@@ -9,6 +9,7 @@
 enum {
     AUTHENTICATION_SIMPLE = 80,
     AUTHENTICATION_KERBEROS = 81,
+    AUTHENTICATION_TOKEN = 82,
     LENGTH_BYTES = 4,
     FIRST_READ_BYTES = 4000,
     LONGEST_FRAME_BYTES = 1 << 30,
@@ -57,7 +58,9 @@ static bool introduce(Channel *channel, const Context *context, const HBaseConfi
     Error *error = failure->error;
     if (!address_is_allowed(context, server, error))
         return failure_set(failure, REMEDY_NONE);
-    char method = config->uses_kerberos ? AUTHENTICATION_KERBEROS : AUTHENTICATION_SIMPLE;
+    char method = config->token           ? AUTHENTICATION_TOKEN
+                  : config->uses_kerberos ? AUTHENTICATION_KERBEROS
+                                          : AUTHENTICATION_SIMPLE;
     char preamble[] = {'H', 'B', 'a', 's', 0, method};
     Deadline deadline = deadline_after(context, config->first_patience_ms);
     if (!socket_connect(&channel->socket, server, deadline, error) ||

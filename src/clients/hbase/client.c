@@ -1,5 +1,7 @@
 #include "clients/hbase/client.h"
 
+#include "clients/hbase/token.h"
+
 enum {
     FIRST_PAUSE_MS = 10,
     LONGEST_PAUSE_MS = 1000,
@@ -11,6 +13,7 @@ HBaseClient *hbase_client_create(const Context *context, const Properties *optio
     HBaseClient *client = ARENA_MAKE(arena, HBaseClient, .context = context, .table = table);
     if (!hbase_config_read(context, options, &client->config, error))
         return NULL;
+    hbase_delegate(context, options, &client->config, arena);
     client->cluster = cluster_find(context, &client->config);
     int64_t *rate = &client->config.bytes_per_second;
     *rate = *rate ? (*rate - 1) / (int64_t)(1 + context->peer_count) + 1 : 0;

@@ -20,6 +20,7 @@ typedef struct HBaseConfig {
     const char *protection;
     const char *keytab;    // empty for the ticket cache
     const char *principal; // ours; may be empty
+    const char *token;     // in a task, in place of a ticket; or NULL
 
     int64_t call_timeout_ms;
     int64_t patience_ms;       // for a fault to pass

@@ -84,7 +84,8 @@ static bool receive_challenge(Negotiation *self) {
     if (!receive_sized(self, &length) || (status && !receive_sized(self, &length)))
         return false;
     if (status)
-        return error_set(error, "%s:%d refused our Kerberos ticket: %s", ADDRESS_FORMAT(*server),
+        return error_set(error, "%s:%d refused our %s: %s", ADDRESS_FORMAT(*server),
+                         self->config->token ? "delegation token" : "Kerberos ticket",
                          buffer_text(&self->kerberos->token));
     self->kerberos->was_declined = length == SWITCH_TO_SIMPLE;
     if (!self->kerberos->was_declined || self->config->may_skip_kerberos)
@@ -100,6 +101,8 @@ static bool exchange_tokens(Negotiation *self) {
         if (!sasl_step(&kerberos->sasl, buffer_bytes(&kerberos->token),
                        start_token(&kerberos->outgoing), error))
             return error_prefix(error, "%s:%d", ADDRESS_FORMAT(self->socket->address));
+        if (kerberos->sasl.is_complete && kerberos->sasl.digest)
+            break;
         if (!send_token(self->socket, &kerberos->outgoing, self->deadline, error))
             return failure_set(self->failure, REMEDY_RECONNECT);
         if (!kerberos->sasl.is_complete && !receive_challenge(self))
@@ -110,8 +113,8 @@ static bool exchange_tokens(Negotiation *self) {
 
 bool kerberos_negotiate(Kerberos *kerberos, const HBaseConfig *config, const char *principal,
                         Socket *socket, Deadline deadline, Failure *failure) {
-    SaslOptions options = {principal, socket->address.host, config->principal, config->keytab,
-                           config->protection};
+    SaslOptions options = {principal,      socket->address.host, config->principal,
+                           config->keytab, config->protection,   config->token};
     failure_set(failure, REMEDY_NONE);
     if (!sasl_open(&kerberos->sasl, deadline.context, &options, failure->error))
         return !*failure->error->hint &&

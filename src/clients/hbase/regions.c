@@ -101,10 +101,14 @@ static Region *find_cached(const HBaseClient *client, Bytes key) {
     return region && bytes_compare(region->keys.start, key) <= 0 ? region : NULL;
 }
 
+Region *hbase_try_locate_meta(HBaseClient *client, Failure *failure) {
+    return locate_by_node(client, &client->cluster->meta, "meta-region-server", failure);
+}
+
 // Reads a few rows of one family of hbase:meta, in a single call.
 static bool read_meta(HBaseClient *client, const char *family, HBaseQuery query, KeyRange range,
                       size_t row_count, Arena *arena, BytesList *rows, Failure *failure) {
-    Region *meta = locate_by_node(client, &client->cluster->meta, "meta-region-server", failure);
+    Region *meta = hbase_try_locate_meta(client, failure);
     if (!meta)
         return false;
     LIST_PUSH(arena, query.columns, {.family = bytes_of(family)});

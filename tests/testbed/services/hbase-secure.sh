@@ -7,6 +7,7 @@ source "$HERE/services/hbase.sh"
 LIB=$TESTBED_HOME/lib/hbase
 PORT_SHIFT=2
 SITE=(hbase.security.authentication=kerberos "hbase.rpc.protection=privacy,integrity,authentication"
+  hbase.coprocessor.region.classes=org.apache.hadoop.hbase.security.token.TokenProvider
   hbase.{master,regionserver}.kerberos.principal=hbase/localhost@TESTBED
   hbase.{master,regionserver}.keytab.file="$RUN/service.keytab")
 source "$HERE/kerberos.sh"

@@ -167,7 +167,9 @@ static bool adopt_first_part(Adoption *adoption, Piece *piece, Region **region) 
     Piece part = *piece;
     if (!key_is_before(piece->last_key, (*region)->keys.stop)) {
         piece_remove_files(load, piece);
-        part = (Piece){{piece->keys.start, (*region)->keys.stop}, .arena = piece->arena};
+        part = (Piece){{piece->keys.start, (*region)->keys.stop},
+                       .arena = piece->arena,
+                       .sources = piece->sources};
     }
     bool is_whole = !part.keys.stop.length || key_is_before(piece->last_key, part.keys.stop);
     if (!has_its_files(load, &part) && !rewrite(adoption, &part))

@@ -127,14 +127,26 @@ static Load *start_load(Write *write, const Table *table, Error *error) {
     return rejects_start(load, error) ? load : NULL;
 }
 
+static bool open_folders(Write *write, bool are_staged, Error *error) {
+    Load *load = write->shared;
+    if (write->spreading.is_task) {
+        load_read_ticket(load);
+        return true;
+    }
+    return (are_staged ? load_open_staging : open_family_folders)(load, error) &&
+           (!write->spreading.is_offered || load_issue_ticket(load, &write->spreading, error));
+}
+
 static bool begin(Write *write, Error *error) {
     Load *load = start_load(write, write->table, error);
     TableSchema schema;
+    if (load)
+        load->knows_regions = true;
     if (!load || !hbase_describe_table(load->stored->client, write->arena, &schema, error) ||
         !read_families(load, &schema, NULL, error) ||
-        !(only_generates(write) ? open_family_folders : load_open_staging)(load, error))
+        !open_folders(write, !only_generates(write), error))
         return error_prefix(error, "cannot load table \"%s\"", write->table->name);
-    return load->knows_regions = true;
+    return true;
 }
 
 typedef struct Loader {
@@ -166,14 +178,41 @@ static bool write_batch(void *self, const Batch *batch, Error *error) {
     return true;
 }
 
-static bool close_loader(void *self, UNUSED Bytes *commit_message, Error *error) {
+// A bad row goes to the first region, and is rejected there.
+static void find_regions(void *self, const Batch *batch, uint32_t *regions) {
     const Loader *loader = self;
-    return sorter_finish(loader->sorter, loader->load->write->arena, &loader->load->runs, error);
+    Buffer record = {0};
+    Error ignored;
+    for (size_t row = 0; row < batch->row_count; row++) {
+        record.length = 0;
+        regions[row] =
+            row_encode(loader->encoder, batch, row, &record, &ignored)
+                ? (uint32_t)load_find_region(loader->load, record_key(buffer_bytes(&record)))
+                : 0;
+    }
+    buffer_free(&record);
 }
 
 static bool write_piece(void *owner, size_t number, Error *error) {
     Load *load = owner;
     return piece_write(load, &load->pieces.items[number], false, error);
+}
+
+static bool write_pieces(Load *load, Error *error) {
+    return load_cut_pieces(load, error) && parallel_run(write_piece, load, load->pieces.count,
+                                                        load->write->context->thread_count, error);
+}
+
+static bool close_loader(void *self, Bytes *commit_message, Error *error) {
+    const Loader *loader = self;
+    Load *load = loader->load;
+    if (!sorter_finish(loader->sorter, load->write->arena, &load->runs, error))
+        return false;
+    if (!load->write->spreading.is_task)
+        return true;
+    bool is_written = write_pieces(load, error);
+    *commit_message = load_pack_result(load);
+    return is_written;
 }
 
 static bool reveal_files(Load *load, Error *error) {
@@ -193,15 +232,17 @@ static bool reveal_files(Load *load, Error *error) {
 
 static void abort_load(Write *write, Error *cause) {
     Load *load = write->shared;
-    for (size_t i = 0; !load->staging_uri && i < load->pieces.count; i++)
+    for (size_t i = 0; !load->staging_uri && i < load->pieces.count; i++) {
+        load->pieces.items[i].sources = (TextList){0};
         piece_remove_files(load, &load->pieces.items[i]);
+    }
     delivery_account(write->table, load->written_count, load->doubtful_count, cause);
 }
 
-static bool commit(Write *write, UNUSED BytesList commit_messages, Error *error) {
+static bool commit(Write *write, BytesList commit_messages, Error *error) {
     Load *load = write->shared;
-    if (!rejects_finish(load, error) || !load_cut_pieces(load, error) ||
-        !parallel_run(write_piece, load, load->pieces.count, write->context->thread_count, error) ||
+    if (!write_pieces(load, error) || !load_add_results(load, commit_messages, error) ||
+        !rejects_finish(load, error) ||
         !(load->staging_uri ? load_adopt_pieces : reveal_files)(load, error)) {
         abort_load(write, error);
         return error_prefix(error, "cannot load table \"%s\"", write->table->name);
@@ -211,7 +252,7 @@ static bool commit(Write *write, UNUSED BytesList commit_messages, Error *error)
 }
 
 const WriterMethods bulk_writer = {begin,  open_loader, write_batch, close_loader,
-                                   commit, abort_load,  NULL};
+                                   commit, abort_load,  find_regions};
 
 static bool begin_output(Write *write, Error *error) {
     Arena *arena = write->arena;
@@ -230,7 +271,7 @@ static bool begin_output(Write *write, Error *error) {
                    bytes_of(properties_get(write->context->settings, "hfile.compression", "NONE")));
     Load *load = start_load(write, table, error);
     return load && read_families(load, NULL, &attributes, error) &&
-           open_family_folders(load, error);
+           open_folders(write, false, error);
 }
 
 static bool accept_table(UNUSED const Context *context, UNUSED const Table *table,

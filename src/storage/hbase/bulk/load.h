@@ -21,6 +21,7 @@ typedef struct Piece {
     TextList files; // for each family; NULL for one that has no cell here
     Bytes last_key;
     size_t row_count;
+    TextList sources; // if a task wrote it: its files, which stand in for the sorted rows
 } Piece;
 
 typedef LIST(Piece) PieceList;
@@ -35,6 +36,7 @@ typedef struct Rejects {
     const char *examples[FAULT_COUNT];
     const char *location;
     OutputFile *file;
+    Buffer *for_driver; // in a task, in place of the file
 } Rejects;
 
 typedef struct Load {
@@ -46,6 +48,7 @@ typedef struct Load {
     LIST(Family) families;
     size_t *family_of_slot;
     const char *staging_uri; // NULL if the files are left for the user to load
+    BytesList region_starts; // if the load is spread
     SortedRunList runs;
     PieceList pieces;
     atomic_size_t file_count;
@@ -62,6 +65,25 @@ MUST_CHECK bool load_cut_pieces(Load *load, Error *error);
 MUST_CHECK bool piece_write(Load *load, Piece *piece, bool flips_zstd, Error *error);
 void piece_remove_files(const Load *load, Piece *piece);
 
+// spread.c
+
+MUST_CHECK bool load_issue_ticket(Load *load, Spreading *spreading, Error *error);
+// These three are for a task.
+void load_read_ticket(Load *load);
+size_t load_find_region(const Load *load, Bytes key);
+Bytes load_pack_result(const Load *load);
+// Adds the pieces and the rejects of the tasks, if there were any.
+MUST_CHECK bool load_add_results(Load *load, BytesList messages, Error *error);
+
+typedef struct CellTaker {
+    void *owner;
+    bool (*take)(void *owner, size_t family, const Cell *cell, Error *error);
+} CellTaker;
+
+// Gives the cells of one of the piece's sources that lie within its keys.
+MUST_CHECK bool piece_copy_family(const Load *load, const Piece *piece, size_t family,
+                                  CellTaker taker, Arena *arena, Error *error);
+
 // adoption.c
 
 // Makes the staging folder, which goes when the write's arena does.
@@ -74,6 +96,8 @@ MUST_CHECK bool rejects_start(Load *load, Error *error);
 // For any thread. `error` holds the cause, and stays so if no more rows may be rejected.
 MUST_CHECK bool rejects_add(Load *load, const Batch *batch, size_t row, RowFault fault,
                             Error *error);
+// Adds those that a task has kept.
+MUST_CHECK bool rejects_merge(Load *load, Bytes kept, Error *error);
 MUST_CHECK bool rejects_finish(Load *load, Error *error);
 void load_report(const Load *load);
 

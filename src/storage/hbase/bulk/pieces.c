@@ -102,7 +102,8 @@ static bool start_file(PieceWriter *writer, size_t family_number, Error *error) 
     return writer->files[family_number] != NULL;
 }
 
-static bool write_cell(PieceWriter *writer, size_t family, const Cell *cell, Error *error) {
+static bool write_cell(void *self, size_t family, const Cell *cell, Error *error) {
+    PieceWriter *writer = self;
     return (writer->files[family] || start_file(writer, family, error)) &&
            hfile_add(writer->files[family], cell, error);
 }
@@ -182,12 +183,23 @@ static bool write_rows(PieceWriter *writer, Error *error) {
     return false;
 }
 
+static bool copy_rows(PieceWriter *writer, Error *error) {
+    const Piece *piece = writer->piece;
+    for (size_t family = 0; family < piece->sources.count; family++) {
+        if (piece->sources.items[family] &&
+            !piece_copy_family(writer->load, piece, family, (CellTaker){writer, write_cell},
+                               writer->arena, error))
+            return false;
+    }
+    return true;
+}
+
 bool piece_write(Load *load, Piece *piece, bool flips_zstd, Error *error) {
     Arena *arena = arena_create();
     size_t count = load->families.count;
     const Mapping *mapping = load->stored->mapping;
     piece->files = (TextList){ARENA_ARRAY(piece->arena, const char *, count), count, count};
-    piece->row_count = 0;
+    piece->row_count = piece->sources.count ? piece->row_count : 0;
     PieceWriter writer = {load,
                           piece,
                           flips_zstd,
@@ -197,7 +209,7 @@ bool piece_write(Load *load, Piece *piece, bool flips_zstd, Error *error) {
                           ARENA_ARRAY(arena, HFileWriter *, count),
                           buffer_create(arena),
                           .cells = buffer_create(arena)};
-    bool is_written = write_rows(&writer, error);
+    bool is_written = (piece->sources.count ? copy_rows : write_rows)(&writer, error);
     for (size_t i = 0; is_written && i < count; i++)
         is_written = !writer.files[i] || hfile_finish(writer.files[i], error);
     arena_destroy(arena);
@@ -207,7 +219,7 @@ bool piece_write(Load *load, Piece *piece, bool flips_zstd, Error *error) {
 void piece_remove_files(const Load *load, Piece *piece) {
     const Context *context = context_without_cancellation(load->write->context, piece->arena);
     FOR_EACH (file, piece->files) {
-        if (*file)
+        if (*file && piece->files.items != piece->sources.items)
             (void)!fs_remove(context, *file, &(Error){0});
     }
     piece->files.count = 0;

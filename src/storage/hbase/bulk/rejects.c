@@ -25,7 +25,10 @@ bool rejects_start(Load *load, Error *error) {
     *rejects = (Rejects){.lock = PTHREAD_MUTEX_INITIALIZER, .arena = arena_create_child(arena)};
     const char *given = properties_get(context->settings, "osmia.hbase.bulk.rejected.file", "");
     const char *folder = load_state_folder(load, "rejected");
-    if (*given) {
+    if (load->write->spreading.is_task) {
+        rejects->for_driver = buffer_create(arena);
+        rejects->location = "";
+    } else if (*given) {
         rejects->location = fs_normalize(given, arena, error);
         if (!rejects->location ||
             !context_allows(context, ACCESS_WRITE_PATH, rejects->location, error))
@@ -73,6 +76,11 @@ static bool keep(const Context *context, Rejects *rejects, Bytes line, RowFault 
     }
     if (!rejects->counts[fault]++)
         rejects->examples[fault] = arena_copy_text(rejects->arena, example);
+    if (rejects->for_driver) {
+        wire_write_varint(rejects->for_driver, fault);
+        wire_write_sized(rejects->for_driver, line);
+        return true;
+    }
     return (rejects->file || open_file(context, rejects, error)) &&
            fs_write(rejects->file, line, error);
 }
@@ -86,6 +94,17 @@ bool rejects_add(Load *load, const Batch *batch, size_t row, RowFault fault, Err
     pthread_mutex_unlock(&load->rejects.lock);
     arena_destroy(arena);
     return is_kept;
+}
+
+bool rejects_merge(Load *load, Bytes kept, Error *error) {
+    for (WireReader reader = {.bytes = kept}; wire_remaining(&reader);) {
+        RowFault fault = wire_read_varint(&reader) % FAULT_COUNT;
+        error_format(error, "it has %s", causes[fault]);
+        if (!keep(load->write->context, &load->rejects, wire_read_sized(&reader), fault, error))
+            return false;
+    }
+    *error = (Error){0};
+    return true;
 }
 
 bool rejects_finish(Load *load, Error *error) {
