@@ -95,7 +95,7 @@ static WireReader decompress_body(CqlConnection *connection, WireReader body) {
     size_t length = wire_read_big_endian(&body, 4);
     Bytes block = wire_read_bytes(&body, wire_remaining(&body));
     if (body.failed || !connection->compresses || length > LONGEST_BODY_BYTES)
-        return (WireReader){.failed = true};
+        return (WireReader){.bytes = body.bytes, .failed = true};
     connection->scratch->length = 0;
     char *plain = buffer_reserve(connection->scratch, length);
     int made =

@@ -1,4 +1,4 @@
-// A libFuzzer target for each of our parsers. OSMIA_FUZZ_TARGET names the one to run.
+// A libFuzzer target for each of our readers of files. OSMIA_FUZZ_TARGET names the one to run.
 #include "formats/format.h"
 #include "serde/avro/schema.h"
 #include "serde/thrift/idl.h"
