@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(osmia VERSION 0.1.0 LANGUAGES C CXX)
 
 option(OSMIA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(OSMIA_FIND_RACES "Build with ThreadSanitizer" OFF)
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_CXX_STANDARD 17)
@@ -24,6 +25,9 @@ if(OSMIA_SANITIZE)
   add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   # The sanitizer stands in for dlopen, which then searches only an old-style run path.
   add_link_options(-fsanitize=address,undefined -Wl,--disable-new-dtags)
+elseif(OSMIA_FIND_RACES)
+  add_compile_options(-O1 -g1 -fsanitize=thread)
+  add_link_options(-fsanitize=thread -Wl,--disable-new-dtags)
 else()
   add_compile_options(-O3)
 endif()

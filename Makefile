@@ -14,11 +14,12 @@ CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DDUCKDB_ROOT=$(DUCKDB_ROOT)
 TEST_PYTHON = $(BUILD)/python-tests
 BENCH_PYTHON = $(BUILD)/python-bench
 SERVERS = hbase hdfs cassandra dynamodb $(if $(shell command -v micromamba),s3 hive hive3)
+THREADED_TESTS = cases formats hbase_faults random_queries scripts server
 WITH_HBASE = tests/testbed/testbed with hbase --
 PYTEST = env OSMIA=$(BUILD)/osmia OSMIA_SANITIZED=$(BUILD)/sanitize/osmia \
 	$(TEST_PYTHON)/bin/pytest -q --numprocesses 4 --dist loadfile --durations 15
 
-.PHONY: all sanitized packages install bundle package demo demo-hbase test check lint format docs bench qtest clean
+.PHONY: all sanitized packages install bundle package demo demo-hbase test check races lint format docs bench qtest clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -57,6 +58,14 @@ check: all $(TEST_PYTHON)/installed
 	@scripts/install-packages test
 	$(PYTEST) -m 'not needs' -k 'not sanitized'
 
+# The tests of our own threads, under ThreadSanitizer.
+races: $(BUILD)/races/build.ninja $(TEST_PYTHON)/installed
+	@ninja -C $(BUILD)/races osmia
+	$(WITH_HBASE) env OSMIA=$(BUILD)/races/osmia \
+		TSAN_OPTIONS='halt_on_error=1 suppressions=$(CURDIR)/tests/races.supp' \
+		$(TEST_PYTHON)/bin/pytest -q $(THREADED_TESTS:%=tests/program/test_%.py) \
+		-k 'not (sanitized or memory or limit or costs or gives_back)'
+
 lint: all $(TEST_PYTHON)/installed
 	@scripts/install-packages lint
 	scripts/lint $(BUILD) $(TEST_PYTHON)
@@ -93,6 +102,9 @@ $(BUILD)/build.ninja: | packages $(DUCKDB)
 
 $(BUILD)/sanitize/build.ninja: | packages $(DUCKDB)
 	$(CONFIGURE) -B $(BUILD)/sanitize -DOSMIA_SANITIZE=ON
+
+$(BUILD)/races/build.ninja: | packages $(DUCKDB)
+	$(CONFIGURE) -B $(BUILD)/races -DOSMIA_FIND_RACES=ON
 
 $(BUILD)/python-%/installed: %/requirements.txt | packages
 	python3 -m venv $(@D)

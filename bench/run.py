@@ -9,7 +9,6 @@ from pathlib import Path
 
 import cassandra
 import dynamodb
-import functions
 import hbase
 import hbase_bulk
 import shapes
@@ -21,6 +20,7 @@ import user_code
 from measure import Options, Osmia, serving
 
 import formats
+import functions
 import server
 
 SOAK_SECONDS_PER_RUN = 200

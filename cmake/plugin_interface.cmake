@@ -44,6 +44,8 @@ endwhile()
 
 set(alias_source ${PROJECT_BINARY_DIR}/plugin_exports.c)
 file(CONFIGURE OUTPUT ${alias_source} CONTENT "${aliases}")
+# Its functions run as the program is loaded, before a sanitizer has started.
+set_source_files_properties(${alias_source} PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 target_sources(osmia PRIVATE ${alias_source})
 target_sources(osmia_shared PRIVATE ${alias_source})
 target_link_options(osmia PRIVATE -Wl,--export-dynamic-symbol=osmia_*)

@@ -4,6 +4,11 @@
 #include "expression/bind.h"
 #include "parse/parser.h"
 
+// Each macro around a part copies and folds it again, so macros that call macros are slow.
+enum {
+    STEPS_PER_PART = 10
+};
+
 // The body, over a column for each parameter.
 static const Expression *analyze_body(Analyzer *analyzer, const Macro *macro,
                                       NamedColumnList *parameters) {
@@ -45,5 +50,10 @@ const Expression *expand_macro(Analyzer *analyzer, size_t position, const Functi
         expression_map_put(analyzer->arena, &values,
                            query_column(analyzer->query, parameters.items[i].column), value);
     }
-    return expression_fold(analyzer->arena, expression_replace(analyzer->arena, body, &values));
+    const Expression *expanded = expression_replace(analyzer->arena, body, &values);
+    analyzer->steps += STEPS_PER_PART * expanded->size;
+    if (!analyzer_enter(analyzer, position))
+        return NULL;
+    analyzer_leave(analyzer);
+    return expression_fold(analyzer->arena, expanded);
 }

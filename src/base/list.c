@@ -2,8 +2,13 @@
 
 #include <stdlib.h>
 
+enum {
+    LARGE_ITEM_BYTES = 64
+};
+
 void *list_grow(Arena *arena, const void *items, size_t count, size_t *capacity, size_t item_size) {
-    *capacity = max_size(4, count * 2);
+    // Most lists of large items, such as a domain's ranges, never get a second one.
+    *capacity = max_size(item_size > LARGE_ITEM_BYTES ? 1 : 4, count * 2);
     void *grown = arena_allocate(arena, *capacity * item_size);
     return count ? memcpy(grown, items, count * item_size) : grown;
 }

@@ -84,6 +84,7 @@ struct Catalog {
     bool (*list_partitions)(Catalog *catalog, const Table *table, const char *prefix, Arena *arena,
                             PartitionList *partitions, Error *error);
     // The entries whose files are at or below a resolved folder, as far as the catalog can tell.
+    // One that `is_shared` takes NULL for all its tables and databases, which is slow.
     bool (*list_occupants)(Catalog *catalog, const char *folder, Arena *arena,
                            OccupantList *occupants, Error *error);
     // Makes the changes in order, and durably. It fails at one whose entry is not as expected, and

@@ -58,7 +58,7 @@ static bool limit_session_memory(const Program *program, Shell *shell) {
     size_t most = (size_t)program->options.session_memory_bytes;
     if (!most)
         most = size_of_text(osmia_get(shell->connection, "osmia.memory.limit")) / 6 * 5;
-#ifndef __SANITIZE_ADDRESS__
+#if !defined __SANITIZE_ADDRESS__ && !defined __SANITIZE_THREAD__
     setrlimit(RLIMIT_DATA, &(struct rlimit){most, most});
 #endif
     return osmia_set(shell->connection, "osmia.memory.limit",
@@ -185,6 +185,7 @@ static int finish(Program *program) {
 int main(int count, char **arguments) {
     fill_standard_descriptors();
     allow_open_files();
+    signal(SIGXFSZ, SIG_IGN); // so that the write fails, and says why
     Program program = {.arena = arena_create()};
     program.options = options_read(count, arguments, program.arena);
     Command command = program.options.command;

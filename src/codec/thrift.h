@@ -70,6 +70,9 @@ typedef struct ThriftValue {
 // NULL. The tree takes no more than a fixed multiple of the input's size.
 ThriftMessage thrift_read_message(WireReader *reader, ThriftProtocol protocol);
 const ThriftValue *thrift_read_struct(WireReader *reader, ThriftProtocol protocol, Arena *arena);
+// That multiple is about 50. This one also fails past so many values.
+const ThriftValue *thrift_read_small_struct(WireReader *reader, ThriftProtocol protocol,
+                                            size_t most_values, Arena *arena);
 
 // These take NULL, and values of any type, so that a path can be followed with one check at its
 // end.

@@ -6,6 +6,7 @@ typedef struct Reading {
     bool is_compact;
     Arena *arena;
     size_t depth;
+    size_t values_left;
 } Reading;
 
 static void read_value(Reading *reading, ThriftValue *value);
@@ -82,6 +83,7 @@ static void read_collection(Reading *reading, ThriftValue *collection) {
 
 static void read_value(Reading *reading, ThriftValue *value) {
     WireReader *wire = reading->wire;
+    wire->failed |= !reading->values_left--;
     switch (value->type) {
     case THRIFT_BOOL:
     case THRIFT_BYTE:
@@ -110,10 +112,15 @@ static void read_value(Reading *reading, ThriftValue *value) {
     }
 }
 
-const ThriftValue *thrift_read_struct(WireReader *reader, ThriftProtocol protocol, Arena *arena) {
+const ThriftValue *thrift_read_small_struct(WireReader *reader, ThriftProtocol protocol,
+                                            size_t most_values, Arena *arena) {
     ThriftValue *root = ARENA_MAKE(arena, ThriftValue, .type = THRIFT_STRUCT);
-    read_value(&(Reading){reader, protocol == THRIFT_COMPACT, arena, 0}, root);
+    read_value(&(Reading){reader, protocol == THRIFT_COMPACT, arena, 0, most_values}, root);
     return reader->failed ? NULL : root;
+}
+
+const ThriftValue *thrift_read_struct(WireReader *reader, ThriftProtocol protocol, Arena *arena) {
+    return thrift_read_small_struct(reader, protocol, SIZE_MAX, arena);
 }
 
 static ThriftMessage read_compact_message(WireReader *reader) {

@@ -6,13 +6,15 @@ enum {
     STATUS_SUCCESS = 0,
     STATUS_ERROR = 3,
     UNKNOWN_METHOD = 1,
+    MOST_VALUES = 100000, // of which settings are the only kind that a call has many
 };
 
 bool request_read(Bytes bytes, Arena *arena, Request *request) {
     WireReader reader = {.bytes = bytes};
     request->message = thrift_read_message(&reader, THRIFT_BINARY);
-    request->fields = thrift_field(thrift_read_struct(&reader, THRIFT_BINARY, arena),
-                                   request->message.kind == THRIFT_CALL);
+    request->fields =
+        thrift_field(thrift_read_small_struct(&reader, THRIFT_BINARY, MOST_VALUES, arena),
+                     request->message.kind == THRIFT_CALL);
     return !reader.failed;
 }
 

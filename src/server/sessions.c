@@ -204,7 +204,7 @@ bool sessions_answer(Sessions *sessions, Link *link, Bytes message, Buffer *repl
     if (is_read)
         pass_on(sessions, link, &request, message, reply, arena);
     arena_destroy(arena);
-    return is_read || error_set(&link->error, "a message is not a Thrift call");
+    return is_read || error_set(&link->error, "a message is not a call of HiveServer2's");
 }
 
 static bool is_owned(const SessionProcess *session, const void *link) {

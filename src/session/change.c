@@ -183,6 +183,33 @@ static bool note_rewritten_partitions(Changing *changing, const Map *folders) {
     return true;
 }
 
+// The folders of the table and its partitions, by their locations.
+static bool list_homes(Run *run, const Table *table, Map *homes) {
+    PartitionList partitions = {0};
+    map_put(run->arena, homes, bytes_of(table->storage.location), table);
+    if (!partitions_list(run, table, &partitions))
+        return false;
+    FOR_EACH (partition, partitions)
+        map_put(run->arena, homes, bytes_of(partition->storage.location), table);
+    return true;
+}
+
+// A table's folder may be a link. One inside that leads to files that are only lent to the table.
+static bool check_is_own(Run *run, const Map *homes, const char *location) {
+    for (const char *above = fs_parent(run->arena, location);
+         above && !map_get(homes, bytes_of(above)); above = fs_parent(run->arena, above)) {
+        FileEntry folder;
+        if (!fs_status(&run->context, above, &folder, run->error))
+            return false;
+        if (folder.is_link) {
+            error_format(run->error, "cannot change the rows in %s, since %s is a link", location,
+                         above);
+            return error_hint(run->error, "INSERT OVERWRITE the table with its own rows first.");
+        }
+    }
+    return true;
+}
+
 static bool remove_rewritten_files(Changing *changing) {
     Run *run = changing->run;
     const Table *table = changing->change.table;
@@ -195,6 +222,9 @@ static bool remove_rewritten_files(Changing *changing) {
             run->error, "change the column to STRING, or accept the NULLs with INSERT OVERWRITE.");
     }
     Map folders = {0};
+    Map homes = {0};
+    if (changing->files.count && !list_homes(run, table, &homes))
+        return false;
     FOR_EACH (name, changing->files) {
         FileEntry file;
         const char *location = fs_normalize(*name, run->arena, run->error);
@@ -202,7 +232,8 @@ static bool remove_rewritten_files(Changing *changing) {
             return false;
         if (!file.location)
             return error_set(run->error, "%s was removed while the statement ran", location);
-        if (!commit_remove_file(changing->commit, &file, table_purges(table)))
+        if (!check_is_own(run, &homes, location) ||
+            !commit_remove_file(changing->commit, &file, table_purges(table)))
             return false;
         for (const char *above = location; above; above = fs_parent(run->arena, above))
             map_put(run->arena, &folders, bytes_of(above), above);

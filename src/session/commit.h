@@ -21,6 +21,7 @@ typedef struct Commit {
     LIST(Publication *) publications;
     Map publication_by_target;
     Map dropped_entries; // those whose files go with them, by their descriptions
+    Map shared_places;   // a metastore's occupants by their places, once they are needed
     EntryKeyList rewritten;
     Map made_folders;
     Map removed_folders;
@@ -68,5 +69,7 @@ MUST_CHECK bool commit_rename_folder(Commit *commit, const char **location, cons
 // The entries, other than dropped ones, that are at the folder and that are strictly inside it.
 MUST_CHECK bool commit_list_occupants(Commit *commit, const char *folder, OccupantList *sharers,
                                       OccupantList *tenants);
+// One entry, other than a dropped one, that is at the folder, or NULL. In a metastore this is slow.
+MUST_CHECK bool commit_find_sharer(Commit *commit, const char *folder, const Occupant **sharer);
 // Fails if the folder holds the warehouse, the user's home or TMPDIR.
 MUST_CHECK bool check_replaceable(Run *run, const char *folder);

@@ -187,21 +187,22 @@ static bool check_folder(Commit *commit, const Statement *statement, const Table
     Run *run = commit->run;
     const char *location = table->storage.location;
     FileEntryList entries = {0};
-    OccupantList occupants = {0};
+    const Occupant *sharer = NULL;
     bool is_claimed = !statement->location.text && table_owns_files(table);
     if (!location || (!statement->query && !is_claimed))
         return true;
-    if (!fs_list(&run->context, location, run->arena, &entries, run->error) ||
-        !commit_list_occupants(commit, location, &occupants, &(OccupantList){0}))
+    if (!fs_list(&run->context, location, run->arena, &entries, run->error))
         return false;
     bool has_rows = false;
     FOR_EACH (entry, entries)
         has_rows |= !fs_is_hidden(entry->location);
-    if (!has_rows || (!statement->query && !occupants.count))
+    if (has_rows && !commit_find_sharer(commit, location, &sharer))
+        return false;
+    if (!has_rows || (!statement->query && !sharer))
         return true;
     error_format(run->error, "the folder %s of the new table already has %s%s", location,
-                 occupants.count ? "the files of " : "files",
-                 occupants.count ? entry_describe(run->arena, occupants.items[0].key) : "");
+                 sharer ? "the files of " : "files",
+                 sharer ? entry_describe(run->arena, sharer->key) : "");
     return error_hint(run->error, "move them away, or give the table another LOCATION.");
 }
 

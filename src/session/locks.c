@@ -113,16 +113,19 @@ bool locks_take(Run *run, LockList locks) {
     if (!warehouse_open(run))
         return false;
     qsort(locks.items, locks.count, sizeof(Lock), compare_locks);
+    Catalog *catalog = run->session->warehouse->catalog;
     EntryLockList entries = {0};
     FOR_EACH (lock, locks) {
         if (run->locks.count && text_equal(LIST_LAST(run->locks), lock->name))
             continue;
-        if (!wait_for(run, lock->name, lock->mode))
+        // A metastore lets in one writer of a table. The others of this machine wait here, which is
+        // quicker, and spares one that runs on Derby the requests that it deadlocks on.
+        bool is_alone = catalog->is_shared && lock->key.kind == ENTRY_TABLE;
+        if (!wait_for(run, lock->name, is_alone ? LOCK_EXCLUSIVE : lock->mode))
             return false;
         LIST_PUSH(run->arena, run->locks, lock->name);
         LIST_PUSH(run->arena, entries, {lock->key, lock->mode});
     }
-    Catalog *catalog = run->session->warehouse->catalog;
     return !catalog->is_shared ||
            catalog->lock_entries(catalog, entries,
                                  1000 * setting_number(run->session, "osmia.lock.timeout.seconds"),

@@ -25,6 +25,11 @@ bool check_replaceable(Run *run, const char *folder) {
                                   folder, precious);
 }
 
+static bool is_dropped(const Commit *commit, const Occupant *occupant) {
+    return map_get(&commit->dropped_entries,
+                   bytes_of(entry_describe(commit->run->arena, occupant->key)));
+}
+
 bool commit_list_occupants(Commit *commit, const char *folder, OccupantList *sharers,
                            OccupantList *tenants) {
     Run *run = commit->run;
@@ -35,9 +40,35 @@ bool commit_list_occupants(Commit *commit, const char *folder, OccupantList *sha
         return false;
     FOR_EACH (occupant, all) {
         OccupantList *list = text_equal(occupant->place, place) ? sharers : tenants;
-        if (!map_get(&commit->dropped_entries, bytes_of(entry_describe(run->arena, occupant->key))))
+        if (!is_dropped(commit, occupant))
             LIST_PUSH(run->arena, *list, *occupant);
     }
+    return true;
+}
+
+// A metastore cannot be searched by location, so all its tables are listed, once.
+static bool list_shared_places(Commit *commit) {
+    Run *run = commit->run;
+    Catalog *catalog = run->session->warehouse->catalog;
+    OccupantList all = {0};
+    if (commit->shared_places.count || !catalog->is_shared || run->session->is_rehearsal)
+        return true;
+    if (!catalog->list_occupants(catalog, NULL, run->arena, &all, run->error))
+        return false;
+    FOR_EACH (occupant, all)
+        if (!is_dropped(commit, occupant))
+            map_put(run->arena, &commit->shared_places, bytes_of(occupant->place), occupant);
+    return true;
+}
+
+bool commit_find_sharer(Commit *commit, const char *folder, const Occupant **sharer) {
+    OccupantList sharers = {0};
+    if (!commit_list_occupants(commit, folder, &sharers, &(OccupantList){0}) ||
+        !list_shared_places(commit))
+        return false;
+    *sharer = sharers.count ? sharers.items
+                            : map_get(&commit->shared_places,
+                                      bytes_of(fs_resolve(folder, commit->run->arena)));
     return true;
 }
 
@@ -181,18 +212,19 @@ bool commit_remove_folder(Commit *commit, const char *location, bool is_own, boo
     Run *run = commit->run;
     const char *place = fs_resolve(location, run->arena);
     FileEntry folder;
-    OccupantList sharers = {0};
+    const Occupant *sharer = NULL;
     OccupantList tenants = {0};
     if (is_already_removed(commit, place))
         return true;
     if (!fs_status(&run->context, location, &folder, run->error) ||
-        !commit_list_occupants(commit, place, &sharers, &tenants))
+        !commit_list_occupants(commit, place, &(OccupantList){0}, &tenants) ||
+        (!is_own && folder.is_folder && !commit_find_sharer(commit, place, &sharer)))
         return false;
     if (!folder.is_folder)
         return true;
     const char *keeper = precious_thing_in(run, place);
-    if (!keeper && !is_own && sharers.count)
-        keeper = entry_describe(run->arena, sharers.items[0].key);
+    if (!keeper && sharer)
+        keeper = entry_describe(run->arena, sharer->key);
     if (keeper) {
         notices_add(run->context.notices, "the files in %s were kept, since %s is there too",
                     location, keeper);

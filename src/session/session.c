@@ -15,6 +15,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -51,7 +52,11 @@ static size_t usable_memory(void) {
     size_t installed = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     uint64_t limit[2];
     read_limit("/sys/fs/cgroup/memory.max", limit);
-    return limit[0] ? min_size(installed, limit[0]) : installed;
+    size_t usable = limit[0] ? min_size(installed, limit[0]) : installed;
+    struct rlimit cap;
+    if (getrlimit(RLIMIT_DATA, &cap) == 0)
+        usable = min_size(usable, cap.rlim_cur);
+    return getrlimit(RLIMIT_AS, &cap) == 0 ? min_size(usable, cap.rlim_cur) : usable;
 }
 
 static const char *environment_or(Arena *arena, const char *name, const char *fallback) {

@@ -5,6 +5,7 @@
 #include "session/warehouse.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #define NEARBY_STAGING_NAME ".osmia-staging"
@@ -153,7 +154,10 @@ static bool make_own_trash(const Workspace *workspace, Area *area) {
     const char *hour = fs_join(run->arena, area->trash, hour_name(run->arena, now_ms));
     area->own_trash = arena_format(run->arena, "%s/%s-%016" PRIx64, hour,
                                    format_time(run->arena, "%H%M%S", now_ms), random_number());
+    // The files may have been hidden from other users only by the folders that they leave.
     return fs_make_folders(&run->context, area->own_trash, run->error) &&
+           (area == workspace->areas.items ||
+            fs_set_mode(&run->context, area->own_trash, S_IRWXU, run->error)) &&
            fs_sync_folder(&run->context, hour, run->error);
 }
 

@@ -201,10 +201,15 @@ Domain predicate_domain(Arena *arena, const Predicate *predicate, size_t column,
         return domain_is_empty(&predicate->domain) ? (Domain){.type = type}
                                                    : domain_all(arena, type);
     }
-    Domain *parts = ARENA_ARRAY(arena, Domain, predicate->parts.count);
+    Arena *scratch = arena_create();
+    Domain *parts = ARENA_ARRAY(scratch, Domain, predicate->parts.count);
     for (size_t i = 0; i < predicate->parts.count; i++)
-        parts[i] = predicate_domain(arena, predicate->parts.items[i], column, path, type);
-    if (predicate->kind == PREDICATE_AND)
-        return intersect_all(arena, type, parts, predicate->parts.count);
-    return unite_all(arena, type, parts, predicate->parts.count);
+        parts[i] = predicate_domain(scratch, predicate->parts.items[i], column, path, type);
+    Domain whole = predicate->kind == PREDICATE_AND
+                       ? intersect_all(scratch, type, parts, predicate->parts.count)
+                       : unite_all(scratch, type, parts, predicate->parts.count);
+    whole.ranges.items = arena_copy(arena, whole.ranges.items, whole.ranges.count * sizeof(Range));
+    whole.ranges.capacity = whole.ranges.count;
+    arena_destroy(scratch);
+    return whole;
 }

@@ -1,13 +1,15 @@
 """Statements are all or nothing: beside other processes, under Ctrl-C, and when calls fail."""
 
 import itertools
+import random
 import shutil
 import signal
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from conftest import Osmia
+from faults import SCALE, copy_of, run_with_fault
 
 SET_UP = """CREATE DATABASE d; CREATE TABLE d.t (a int) PARTITIONED BY (p int, q int);
     INSERT INTO d.t VALUES (1, 1, 1), (2, 2, 1); CREATE TABLE u AS SELECT 3 AS a"""
@@ -26,33 +28,21 @@ STATEMENTS = [
 ]
 # Every moment of a commit is just before one of these calls.
 CALLS = ["renameat2", "fsync", "fdatasync"]
-
-
-def fresh(model, folder):
-    copy = Osmia(folder)
-    for name in ("warehouse", "in"):
-        shutil.copytree(model.folder / name, folder / name)
-    return copy
+WRITING_CALLS = ["write", "pwrite64", "mkdir", "unlinkat", "ftruncate"]
+MANY_ROWS = "SELECT pos, pos % 40, 1 FROM (SELECT posexplode(split(space(999), ' '))) numbers"
+MORE_STATEMENTS = [
+    f"INSERT OVERWRITE TABLE d.t {MANY_ROWS}",
+    "LOAD DATA LOCAL INPATH 'in' INTO TABLE d.t PARTITION (p = 3, q = 3)",
+    "UPDATE d.t SET a = a + 1",
+    "DELETE FROM d.t WHERE a = 1",
+    "ALTER TABLE d.t PARTITION (p = 1, q = 1) RENAME TO PARTITION (p = 3, q = 3)",
+    "ALTER TABLE d.t ADD COLUMNS (b int) CASCADE",
+    "DROP TABLE d.t PURGE",
+]
 
 
 def state(osmia):
     return osmia.run("-S", "-e", LOOK).stdout, osmia.files(), osmia.files("in")
-
-
-def run_with_fault(osmia, call, number, fault, *arguments):
-    """Has strace make the main thread's `number`th call fail or kill. None if there were fewer."""
-    log = osmia.folder / "calls"
-    wrapper = [
-        "strace",
-        "-o",
-        log,
-        "-e",
-        f"trace={call}",
-        "-e",
-        f"inject={call}:{fault}:when={number}",
-    ]
-    result = osmia.run("-S", *arguments, wrapper=wrapper, env={"ASAN_OPTIONS": "detect_leaks=0"})
-    return result if log.read_text().count(f"{call}(") >= number else None
 
 
 @pytest.fixture
@@ -63,24 +53,110 @@ def model(osmia):
     return osmia
 
 
-@pytest.mark.parametrize("fault", ["signal=KILL", "error=EIO"])
-@pytest.mark.parametrize("statement", STATEMENTS)
-def test_a_fault_at_any_moment_leaves_the_old_state_or_the_new(model, statement, fault):
-    finished = fresh(model, model.folder / "finished")
+def states_around(model, statement):
+    finished = copy_of(model, model.folder / "finished")
     finished.rows(statement)
     before, after = state(model), state(finished)
+    shutil.rmtree(finished.folder)
     assert before != after
+    return before, after
+
+
+def check_each_fault(model, statement, calls, fault):
+    before, after = states_around(model, statement)
     fault_count = 0
-    for call in CALLS:
+    for call in calls:
         for number in itertools.count(1):
-            osmia = fresh(model, model.folder / f"{call}-{number}")
+            osmia = copy_of(model, model.folder / f"{call}-{number}")
             result = run_with_fault(osmia, call, number, fault, "-e", statement)
             if result is None:
                 break
             fault_count += 1
             allowed = {0: [after], 1: [before], -signal.SIGKILL: [before, after]}[result.returncode]
             assert state(osmia) in allowed, f"{call} {number}: {result.stderr}"
+            assert result.returncode != 1 or result.stderr.startswith("FAILED: cannot ")
     assert fault_count >= 3
+
+
+@pytest.mark.parametrize("fault", ["signal=KILL", "error=EIO"])
+@pytest.mark.parametrize("statement", STATEMENTS + (MORE_STATEMENTS[1:] if SCALE > 1 else []))
+def test_a_fault_at_any_moment_leaves_the_old_state_or_the_new(model, statement, fault):
+    check_each_fault(model, statement, CALLS, fault)
+
+
+@pytest.mark.parametrize(
+    "statement", STATEMENTS + MORE_STATEMENTS[1:] if SCALE > 1 else STATEMENTS[1:2]
+)
+def test_a_write_that_fails_leaves_the_old_state(model, statement):
+    check_each_fault(model, statement, WRITING_CALLS, "error=ENOSPC")
+
+
+def run_for(osmia, statement, seconds):
+    """Kills it so long after it got the statement, or lets it end. Returns how long that was."""
+    with osmia.start("-S") as process:
+        print("SELECT 1;", file=process.stdin, flush=True)
+        process.stdout.readline()
+        start = time.monotonic()
+        print(statement, file=process.stdin)
+        process.stdin.close()
+        if seconds is not None:
+            time.sleep(seconds)
+            process.kill()
+    return time.monotonic() - start
+
+
+@pytest.mark.parametrize("statement", STATEMENTS + MORE_STATEMENTS)
+def test_a_kill_at_a_random_moment_leaves_the_old_state_or_the_new(model, statement):
+    generator = random.Random(statement)
+    if "TABLE d.t SELECT" in statement:
+        model.rows(f"INSERT INTO d.t {MANY_ROWS} WHERE pos < 30")
+    states = states_around(model, statement)
+    duration = run_for(copy_of(model, model.folder / "timed"), statement, None)
+    for _ in range(2 * SCALE):
+        osmia = copy_of(model, model.folder / "killed")
+        run_for(osmia, statement, generator.uniform(0, duration))
+        assert state(osmia) in states
+        osmia.rows("INSERT INTO u VALUES (1)")
+        assert not list((osmia.warehouse / ".osmia/staging").iterdir())
+        assert not (osmia.warehouse / ".osmia/journal").exists()
+        shutil.rmtree(osmia.folder)
+
+
+@pytest.fixture
+def small_disk(osmia):
+    """The warehouse is a disk of 512 KiB that only some processes see. Gives how to become one."""
+    osmia.warehouse.mkdir()
+    script = f"mount -t tmpfs -o size=512k none {osmia.warehouse} && echo && exec cat"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(["unshare", "-rm", "sh", "-c", script], **pipes) as holder:
+        if not holder.stdout.readline():
+            pytest.skip("this machine does not let a user mount a disk")
+        yield ["nsenter", "-U", "-m", "--preserve-credentials", f"--target={holder.pid}"]
+
+
+def test_a_full_disk_gives_an_error_and_loses_nothing(osmia, small_disk):
+    filler = osmia.warehouse / "filler"
+    osmia.rows(SET_UP, wrapper=small_disk)
+    before = osmia.run("-S", "-e", LOOK, wrapper=small_disk).stdout
+    for free_pages in itertools.count():
+        fill = f"cat /dev/zero >{filler}; truncate -s -{4096 * free_pages} {filler}"
+        subprocess.run([*small_disk, "sh", "-c", fill], capture_output=True, check=True)
+        result = osmia.run("-S", "-e", STATEMENTS[1], wrapper=small_disk)
+        if result.returncode == 0:
+            break
+        assert "No space left" in result.stderr or "disk is full" in result.stderr
+        assert osmia.run("-S", "-e", LOOK, wrapper=small_disk).stdout == before
+    assert free_pages > 2
+    assert osmia.rows("SELECT a FROM d.t ORDER BY a", wrapper=small_disk) == ["2", "4", "5"]
+
+
+def test_a_limit_on_the_size_of_files_gives_an_error(model):
+    before = state(model)
+    statement = (
+        "INSERT OVERWRITE TABLE u SELECT pos FROM (SELECT posexplode(split(space(99999), ' '))) n"
+    )
+    assert "File too large" in model.error(statement, wrapper=["prlimit", "--fsize=200000"])
+    assert state(model) == before
 
 
 def test_recovery_can_itself_be_killed(model):
@@ -114,16 +190,16 @@ def test_many_processes_make_and_fill_one_warehouse(osmia):
         osmia,
         [
             create + "".join(f"INSERT INTO d.t VALUES ({n}, {p % 3});" for p in range(10))
-            for n in range(6)
+            for n in range(8)
         ],
     )
-    assert osmia.rows("SELECT count(*), sum(a), count(DISTINCT p) FROM d.t") == ["60\t150\t3"]
+    assert osmia.rows("SELECT count(*), sum(a), count(DISTINCT p) FROM d.t") == ["80\t280\t3"]
 
 
 def test_no_update_is_lost(osmia):
     osmia.rows("CREATE TABLE t AS SELECT 0 AS a")
-    in_parallel(osmia, ["INSERT OVERWRITE TABLE t SELECT a + 1 FROM t;" * 10] * 4)
-    assert osmia.rows("SELECT * FROM t") == ["40"]
+    in_parallel(osmia, ["INSERT OVERWRITE TABLE t SELECT a + 1 FROM t;" * 5 * SCALE] * 8)
+    assert osmia.rows("SELECT * FROM t") == [str(40 * SCALE)]
 
 
 def test_readers_never_see_a_mixture(osmia):
@@ -138,6 +214,24 @@ def test_readers_never_see_a_mixture(osmia):
     read = "SELECT count(*), max(a) - min(a) FROM t;" * 150
     _, *readers = in_parallel(osmia, ["".join(map(overwrite, range(40))), read, read])
     assert {row for rows in readers for row in rows} == {"8\t0"}
+
+
+def test_readers_see_no_mixture_beside_writers_that_are_killed(osmia):
+    generator = random.Random(1)
+    overwrite = "INSERT OVERWRITE TABLE t SELECT a + 1, p FROM t;"
+    rows = ", ".join(f"(0, {p})" for p in range(8))
+    osmia.rows(f"CREATE TABLE t (a int) PARTITIONED BY (p int); INSERT INTO t VALUES {rows}")
+    duration = run_for(osmia, overwrite, None)
+
+    def write():
+        for _ in range(10 * SCALE):
+            run_for(osmia, overwrite * 3, generator.uniform(0, 2 * duration))
+
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(write)
+        while not writing.done():
+            assert set(osmia.rows("SELECT count(*), max(a) - min(a) FROM t;" * 20)) == {"8\t0"}
+        writing.result()
 
 
 @pytest.mark.parametrize(

@@ -235,10 +235,22 @@ def test_a_write_holds_the_lock_and_a_killed_one_is_undone(osmia, proxy, databas
     writer.kill()
     writer.wait()
     may_go_on.set()
+    proxy.before_request = lambda _: None
     assert osmia.rows(
         f"INSERT INTO {database} VALUES (4, 1); SELECT * FROM {database} ORDER BY n"
     ) == ["1\t1", "4\t1"]
-    elsewhere.rows(f"DROP TABLE {database}")
+    writers = [osmia.start("-e", f"INSERT INTO {database} VALUES (5, {n})") for n in range(6)]
+    assert [writer.wait(60) for writer in writers] == [0] * 6
+    assert elsewhere.rows(f"SELECT count(*) FROM {database}; DROP TABLE {database}") == ["8"]
+
+
+@pytest.mark.needs("metastore")
+def test_a_location_that_two_tables_have_outlasts_one(osmia, database):
+    configure(osmia, URIS["hive3"])
+    rows = osmia.rows(f"""CREATE DATABASE {database}; USE {database};
+        CREATE TABLE one LOCATION 'data' AS SELECT 1; CREATE TABLE other (n int) LOCATION 'data';
+        DROP TABLE one; SELECT * FROM other; DROP DATABASE {database} CASCADE""")
+    assert (rows, osmia.files("data")) == (["1"], {})
 
 
 @pytest.mark.needs("metastore")

@@ -50,7 +50,10 @@ def agree(theirs, ours):
     tolerance = 1e-6 if theirs[0] == "float" else 1e-13
     return all(
         left == right
-        or ("NULL" not in (left, right) and math.isclose(float(left), float(right), rel_tol=tolerance))
+        or (
+            "NULL" not in (left, right)
+            and math.isclose(float(left), float(right), rel_tol=tolerance)
+        )
         for left, right in zip(theirs, ours, strict=True)
     )
 

@@ -1,10 +1,12 @@
 """osmia serve, through the clients that people use."""
 
 import base64
+import collections
 import concurrent.futures
 import contextlib
 import datetime
 import decimal
+import random
 import signal
 import socket
 import subprocess
@@ -15,8 +17,11 @@ import impala.dbapi
 import pytest
 import sqlalchemy
 from conftest import ENDLESS, SANITIZED, TESTBED, testbed
+from faults import SCALE
 from pyhive import hive
+from TCLIService import ttypes
 from TCLIService.ttypes import TOperationState
+from thrift.Thrift import TType
 from thrift.transport.TTransport import TTransportException
 
 PASSWORD = "open-sesame"
@@ -317,6 +322,60 @@ def test_each_limit_has_its_refusal(serve):
             server.connect()
         assert "limit of 102400 bytes" in refusal(connection, f"SELECT '{'x' * 200_000}'")
         assert "more memory" in refusal(greedy, "SELECT length(space(1000000000))")
+        assert rows(connection, "SELECT 1") == [(1,)]
+
+
+def send_raw(connection, message):
+    connection._transport.write(message)
+    connection._transport.flush()
+
+
+def test_a_message_of_many_values_costs_the_server_little(serve):
+    server = serve()
+    count = 8_000_000
+    start = b"\x80\1\0\1\0\0\0\7GetInfo\0\0\0\1" + b"\x0f\0\1\2" + count.to_bytes(4, "big")
+    send_raw(server.connect(), start + bytes(count + 1))
+    wait_until(lambda: "not a call" in server.log.read_text())
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    assert int(status.split("VmHWM:")[1].split()[0]) < 100_000
+
+
+def random_request(generator, kind, handles):
+    """Any fields may be missing, or have values that no client would send."""
+    numbers = [0, 1, 2, 4, 17, -1, 1000, 2**31 - 1, -(2**31)]
+    texts = ["", "%", "_", "\\", "`", "'", "t", "default", "\0", "SELECT 1", MANY.format(3000)]
+    choices = {
+        TType.BOOL: [False, True],
+        TType.I16: [0, 1, -1],
+        TType.STRING: texts,
+        TType.LIST: [[], texts],
+        TType.MAP: [{}, {generator.choice(texts): generator.choice(texts)}],
+    }
+    request = kind()
+    request.validate = lambda: None
+    for _, wire, name, *_ in filter(None, kind.thrift_spec):
+        values = handles.get(name) or choices.get(wire, numbers)
+        setattr(request, name, generator.choice(values) if generator.random() < 0.9 else None)
+    return request
+
+
+@pytest.mark.parametrize("build", ["release", "sanitized"])
+def test_no_call_ends_a_session(osmia, serve, build):
+    osmia.program = SANITIZED if build == "sanitized" else osmia.program
+    generator = random.Random(1)
+    calls = """ExecuteStatement ExecuteStatement FetchResults FetchResults GetResultSetMetadata
+        GetOperationStatus CancelOperation CloseOperation GetInfo GetTables GetColumns GetSchemas
+        GetFunctions GetTypeInfo GetPrimaryKeys GetCrossReference"""
+    with serve().connect() as connection:
+        cursor = connection.cursor()
+        cursor.execute("CREATE TABLE t (n int)")
+        recent = collections.deque([cursor._operationHandle], 3)
+        handles = {"sessionHandle": [connection.sessionHandle], "operationHandle": recent}
+        for call in generator.choices(calls.split(), k=300 * SCALE):
+            request = random_request(generator, getattr(ttypes, f"T{call}Req"), handles)
+            reply = getattr(connection.client, call)(request)
+            if getattr(reply, "operationHandle", None):
+                recent.append(reply.operationHandle)
         assert rows(connection, "SELECT 1") == [(1,)]
 
 

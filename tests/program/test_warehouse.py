@@ -1,6 +1,7 @@
 """What statements do to files, and what they must leave alone."""
 
 import os
+import re
 import shutil
 import sqlite3
 import stat
@@ -140,6 +141,63 @@ def test_a_directory_that_holds_more_is_not_overwritten(osmia, folder):
     assert osmia.files(".") == before
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "DROP TABLE t",
+        "DROP TABLE t PURGE",
+        "DROP DATABASE d CASCADE",
+        "ALTER TABLE t DROP PARTITION (p > 0) PURGE",
+        "TRUNCATE TABLE t",
+        "INSERT OVERWRITE TABLE t VALUES (1, 1), (2, 2)",
+        "LOAD DATA LOCAL INPATH 'outside/file' OVERWRITE INTO TABLE t PARTITION (p = 1)",
+        "DELETE FROM t WHERE INPUT__FILE__NAME NOT LIKE '%/folder/%'",
+    ],
+)
+def test_no_statement_removes_what_a_link_or_another_table_has(osmia, statement):
+    inner = osmia.warehouse / "d.db/t/p=2/_inner"
+    for name in ("outside/file", "outside/folder/file", "warehouse/d.db/t2/file", inner / "file"):
+        osmia.write(name, "7\n")
+    osmia.rows(f"""CREATE DATABASE d; CREATE TABLE d.t (a int) PARTITIONED BY (p int);
+        INSERT INTO d.t VALUES (1, 1), (2, 2);
+        CREATE EXTERNAL TABLE guest (a int) LOCATION '{inner}'""")
+    for name in ("file", "folder"):
+        (osmia.warehouse / "d.db/t/p=1" / name).symlink_to(osmia.folder / "outside" / name)
+    assert "folder is a link" in osmia.error("UPDATE d.t SET a = 8")
+    osmia.rows(f"USE d; SET fs.trash.interval=0; {statement}")
+    assert osmia.files("outside") == {"file": b"7\n", "folder/file": b"7\n"}
+    assert osmia.files("warehouse/d.db/t2") == osmia.files(inner) == {"file": b"7\n"}
+
+
+def test_a_partitions_value_or_a_name_cannot_leave_its_folder(osmia):
+    values = ["..", "../../x", "/x", "%2F..", "*"]
+    osmia.rows("CREATE TABLE t (a int) PARTITIONED BY (p string); CREATE TABLE u AS SELECT 1")
+    osmia.write("in", "1\n")
+    before = osmia.files(".")
+    for statements in (
+        "INSERT OVERWRITE TABLE t VALUES (1, '{0}')",
+        "INSERT OVERWRITE TABLE t PARTITION (p = '{0}') VALUES (1)",
+        "LOAD DATA LOCAL INPATH 'in' INTO TABLE t PARTITION (p = '{0}')",
+        "INSERT INTO t VALUES (1, 'x');"
+        "ALTER TABLE t PARTITION (p='x') RENAME TO PARTITION (p='{0}')",
+    ):
+        osmia.rows(";".join(map(statements.format, values)))
+        added = osmia.files(".").keys() - before.keys()
+        assert len(added) == len(values)
+        assert all(re.fullmatch(r"warehouse/t/p=[^/]+/[^/]+", name) for name in added)
+        osmia.rows(";".join(map("ALTER TABLE t DROP PARTITION (p = '{}')".format, values)))
+        assert osmia.files(".") == before
+    for statement in (
+        "CREATE TABLE `{}` (a int)",
+        "CREATE DATABASE `{}`",
+        "ALTER TABLE u RENAME TO `{}`",
+    ):
+        for name in ("..", "../u", ".osmia"):
+            osmia.error(statement.format(name))
+    osmia.rows("ALTER TABLE u RENAME TO `/a/b`")
+    assert len(list(osmia.warehouse.glob("*a*b/000000_0"))) == 1
+
+
 def test_a_new_table_does_not_take_anothers_files(osmia):
     osmia.rows("CREATE EXTERNAL TABLE t AS SELECT 1; ALTER TABLE t RENAME TO kept")
     assert 'the files of table "default.kept"' in osmia.error("CREATE TABLE t (a int)")
@@ -199,6 +257,7 @@ def test_tables_on_another_volume(osmia):
         assert rows == ["2", "3"]
         assert osmia.files(other) == {"p/000000_0": b"4\n"}
         assert sorted(osmia.files(other / ".osmia-trash").values()) == [b"1\n", b"2\n", b"3\n"]
+        assert {path.stat().st_mode & 0o777 for path in other.glob(".osmia-trash/*/*")} == {0o700}
         assert not (osmia.folder / "moved.txt").exists()
 
 

@@ -116,21 +116,27 @@ static bool request(Visit *visit, const Lease *lease, EntryLockList locks) {
     return CALL(visit, "lock", 0, asked);
 }
 
-// The lock of a process that was killed would otherwise stay for minutes.
-static bool unlock_for_the_dead(Visit *visit, Lease *lease, const char *database) {
+static bool has_died(const Lease *lease, const char *agent) {
     Catalog *local = lease->metastore->local;
+    bool is_free = false;
+    if (!bytes_start_with(bytes_of(agent), bytes_of(lease->agent_prefix)) ||
+        !local->try_lock(local, agent, LOCK_SHARED, &is_free, &(Error){0}) || !is_free)
+        return false;
+    (void)local->try_lock(local, agent, LOCK_NONE, &is_free, &(Error){0});
+    return true;
+}
+
+// The lock of a process that was killed would otherwise stay for minutes, and so would one of our
+// own that we lost track of when the network failed.
+static bool unlock_for_the_dead(Visit *visit, Lease *lease, const char *database) {
     ThriftValue asked = THRIFT_OF(visit->arena, 1, THRIFT_STRUCT, thrift_of_text(1, database));
     if (!CALL(visit, "show_locks", 0, asked))
         return false;
     FOR_EACH_THRIFT_ITEM (held, thrift_field(visit->result, 1)) {
         const char *agent = arena_copy_text(visit->arena, thrift_bytes(held, 13));
-        bool is_dead = false;
-        if (bytes_start_with(bytes_of(agent), bytes_of(lease->agent_prefix)) &&
-            !text_equal(agent, lease->agent) &&
-            local->try_lock(local, agent, LOCK_SHARED, &is_dead, visit->error) && is_dead) {
-            (void)local->try_lock(local, agent, LOCK_NONE, &is_dead, visit->error);
-            unlock(lease, thrift_integer(held, 1, 0));
-        }
+        int64_t id = thrift_integer(held, 1, 0);
+        if (text_equal(agent, lease->agent) ? id != lease->id : has_died(lease, agent))
+            unlock(lease, id);
     }
     return true;
 }

@@ -186,7 +186,7 @@ static bool load_partitions(Catalog *catalog, const Table *table, PartitionList 
 static void add_if_within(Visit *visit, const char *folder, EntryKey key, const char *location,
                           OccupantList *occupants) {
     const char *place = location ? fs_resolve(location, visit->arena) : NULL;
-    if (place && fs_is_within(place, folder))
+    if (place && (!folder || fs_is_within(place, folder)))
         LIST_PUSH(visit->arena, *occupants, {key, place});
 }
 
@@ -222,8 +222,8 @@ static bool list_occupants(Catalog *catalog, const char *folder, Arena *arena,
     Visit visit = {(Metastore *)catalog, arena, error, NULL};
     FileEntryList entries = {0};
     TextList databases = {0};
-    bool may_have_tenants = false;
-    if (!fs_list(catalog->context, folder, arena, &entries, error))
+    bool may_have_tenants = !folder;
+    if (folder && !fs_list(catalog->context, folder, arena, &entries, error))
         return false;
     FOR_EACH (entry, entries)
         may_have_tenants |= entry->is_folder && !fs_is_hidden(entry->location) &&
