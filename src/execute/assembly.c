@@ -1,6 +1,15 @@
 // Puts a stream together: the nodes at the top become its stages, and the rest its source.
 #include "execute/cursor.h"
 #include "execute/executor.h"
+#include "execute/key_parts.h"
+
+// Fewer rows are grouped sooner than more threads start.
+enum {
+    FEWEST_SHARED_ROWS = 16 * BATCH_ROWS
+};
+
+static Stream *assemble_filtered(Executor *executor, const Plan *plan, IndexList outputs,
+                                 KeyFilterList filters);
 
 // LIMIT and UNION ALL: the rows of some streams, one after another.
 typedef struct Sequence {
@@ -53,7 +62,22 @@ static bool next_in_sequence(void *owner, Arena *arena, Batch *batch, Error *err
     return true;
 }
 
-static Source *sequence_source(Executor *executor, const Plan *plan) {
+static KeyFilterList filters_for_branch(Arena *arena, const Plan *plan, size_t branch,
+                                        KeyFilterList filters) {
+    KeyFilterList renamed = {0};
+    FOR_EACH (filter, filters) {
+        KeyFilter *copy = arena_copy(arena, *filter, sizeof *copy);
+        size_t place = 0;
+        while (plan->defines.items[place] != copy->column)
+            place++;
+        copy->column = plan->input_columns.items[branch].items[place];
+        LIST_PUSH(arena, renamed, copy);
+    }
+    return renamed;
+}
+
+// Only a union is given filters.
+static Source *sequence_source(Executor *executor, const Plan *plan, KeyFilterList filters) {
     Arena *arena = executor->arena;
     bool is_limit = plan->kind == PLAN_LIMIT;
     IndexList columns = is_limit ? columns_in_order(plan->outputs) : plan->defines;
@@ -61,8 +85,9 @@ static Source *sequence_source(Executor *executor, const Plan *plan) {
                                     .rows_to_give = is_limit ? plan->limit : SIZE_MAX);
     for (size_t i = 0; i < plan->inputs.count; i++)
         LIST_PUSH(arena, sequence->streams,
-                  assemble_stream(executor, plan->inputs.items[i],
-                                  is_limit ? columns : plan->input_columns.items[i]));
+                  assemble_filtered(executor, plan->inputs.items[i],
+                                    is_limit ? columns : plan->input_columns.items[i],
+                                    filters_for_branch(arena, plan, i, filters)));
     // Made after the streams, so that it is released before them.
     sequence->cursor_arena = arena_create_child(arena);
     return source_of_supplier(arena, columns,
@@ -133,7 +158,7 @@ static Source *engine_source(Executor *executor, const Plan *plan) {
                               (Supplier){rows, next_from_engine, interrupt_engine}, SIZE_MAX);
 }
 
-static Source *source_of(Executor *executor, const Node *node) {
+static Source *source_of(Executor *executor, const Node *node, KeyFilterList filters) {
     const Plan *plan = node->plan;
     if (node->gathering.is_complete)
         return source_of_batches(executor->arena, columns_in_order(plan->outputs),
@@ -142,7 +167,8 @@ static Source *source_of(Executor *executor, const Node *node) {
         return engine_source(executor, plan);
     if (plan->kind == PLAN_VALUES)
         return source_of_batches(executor->arena, plan->defines, plan->batches);
-    return plan->scan ? source_of_scan(executor->arena, plan) : sequence_source(executor, plan);
+    return plan->scan ? source_of_scan(executor->arena, plan)
+                      : sequence_source(executor, plan, filters);
 }
 
 static bool is_stage(const Node *node) {
@@ -154,19 +180,33 @@ static bool is_stage(const Node *node) {
            kind != PLAN_UNION;
 }
 
-static bool needs_all_rows(const Node *node) {
-    return !node->is_streaming || plan_takes_rows_in_turn(node->plan);
+// Whether the node is a whole aggregate whose threads each take the rows of some keys.
+static bool groups_in_parts(const Executor *executor, const Node *node) {
+    const Plan *plan = node->plan;
+    if (plan->kind != PLAN_AGGREGATE || plan->is_partial || !plan->keys.count ||
+        plan->grouping_sets.count || executor->context->thread_count == 1 ||
+        plan_takes_rows_in_turn(plan))
+        return false;
+    const Gathering *input = &executor_node(executor, plan_input(plan))->gathering;
+    return input->is_complete && input->row_count >= FEWEST_SHARED_ROWS;
 }
 
-static void add_own_stages(Arena *arena, const Node *node, StageList *stages) {
+static bool needs_all_rows(const Executor *executor, const Node *node) {
+    return node->is_streaming ? plan_takes_rows_in_turn(node->plan)
+                              : !groups_in_parts(executor, node);
+}
+
+static void add_own_stages(const Executor *executor, const Node *node, StageList *stages) {
     static StepMaker *const makers[PLAN_KIND_COUNT] = {
         [PLAN_FILTER] = filter_step,     [PLAN_PROJECT] = project_step,
         [PLAN_GENERATE] = generate_step, [PLAN_AGGREGATE] = aggregate_step,
         [PLAN_SORT] = sort_step,         [PLAN_SCRIPT] = script_step,
     };
+    Arena *arena = executor->arena;
     const Plan *plan = node->plan;
     if (makers[plan->kind])
-        LIST_PUSH(arena, *stages, {makers[plan->kind], plan, plan->defines, needs_all_rows(node)});
+        LIST_PUSH(arena, *stages,
+                  {makers[plan->kind], plan, plan->defines, needs_all_rows(executor, node)});
     if (!node->join)
         return;
     LIST_PUSH(arena, *stages,
@@ -177,8 +217,17 @@ static void add_own_stages(Arena *arena, const Node *node, StageList *stages) {
                                     .expressions = node->join->keys.rest)});
 }
 
-// Adds the stages from the source up to `node`. A key filter goes below a projection whenever its
-// column does, so that it comes before the columns are decoded, but after a scan's conditions.
+// A key filter goes as far down as its column does, so that it comes before the other columns are
+// decoded, but after a scan's conditions.
+static bool goes_below(const Node *node, const Plan *input, const KeyFilter *filter) {
+    const Plan *plan = node->plan;
+    if (!input)
+        return plan->kind == PLAN_UNION && node->runs_here && !node->gathering.is_complete;
+    return (plan->kind == PLAN_PROJECT || plan->kind == PLAN_GENERATE) &&
+           !plan_takes_rows_in_turn(plan) && column_set_has(&input->outputs, filter->column);
+}
+
+// Adds the stages from the source up to `node`.
 static Source *add_stages(Executor *executor, const Node *node, KeyFilterList from_above,
                           StageList *stages) {
     Arena *arena = executor->arena;
@@ -191,24 +240,33 @@ static Source *add_stages(Executor *executor, const Node *node, KeyFilterList fr
         const KeyFilter *filter = i < from_above.count
                                       ? from_above.items[i]
                                       : node->key_filters.items[i - from_above.count];
-        bool goes_below = input && (plan->kind == PLAN_PROJECT || plan->kind == PLAN_GENERATE) &&
-                          !plan_takes_rows_in_turn(plan) &&
-                          column_set_has(&input->outputs, filter->column);
-        LIST_PUSH(arena, parts[goes_below], filter);
+        bool is_for_below = goes_below(node, input, filter);
+        LIST_PUSH(arena, parts[is_for_below], filter);
     }
-    Source *source = input ? add_stages(executor, executor_node(executor, input), parts[1], stages)
-                           : source_of(executor, node);
+    Source *source;
+    if (!input)
+        source = source_of(executor, node, parts[1]);
+    else if (groups_in_parts(executor, node))
+        source = source_of_key_parts(arena, &input->outputs,
+                                     executor_node(executor, input)->gathering.batches, plan->keys,
+                                     executor->context->thread_count);
+    else
+        source = add_stages(executor, executor_node(executor, input), parts[1], stages);
     if (input)
-        add_own_stages(arena, node, stages);
+        add_own_stages(executor, node, stages);
     FOR_EACH (filter, parts[0])
         LIST_PUSH(arena, *stages, {.make = key_filter_step, .recipe = *filter});
     return source;
 }
 
-Stream *assemble_stream(Executor *executor, const Plan *plan, IndexList outputs) {
+static Stream *assemble_filtered(Executor *executor, const Plan *plan, IndexList outputs,
+                                 KeyFilterList filters) {
     StageList stages = {0};
-    Source *source =
-        add_stages(executor, executor_node(executor, plan), (KeyFilterList){0}, &stages);
+    Source *source = add_stages(executor, executor_node(executor, plan), filters, &stages);
     return stream_create(executor->arena, executor->context, executor->query, source, stages,
                          outputs);
+}
+
+Stream *assemble_stream(Executor *executor, const Plan *plan, IndexList outputs) {
+    return assemble_filtered(executor, plan, outputs, (KeyFilterList){0});
 }

@@ -63,10 +63,17 @@ static bool is_streaming(Arena *arena, const Plan *plan) {
 // Whether the node can run here once all its input is in memory.
 static bool works_in_memory(const Plan *plan) {
     FOR_EACH (call, plan->calls) {
-        if (call->is_distinct)
+        if (call->is_distinct ||
+            (plan->grouping_sets.count && call->expression->call->aggregate->depends_on_order))
             return false;
     }
-    return plan->kind == PLAN_SORT || (plan->kind == PLAN_AGGREGATE && !plan->grouping_sets.count);
+    return plan->kind == PLAN_SORT || plan->kind == PLAN_AGGREGATE;
+}
+
+static bool suits_memory(const Executor *executor, const Plan *plan, const Gathering *input) {
+    if (plan->kind == PLAN_SORT)
+        return input->row_count <= MOST_SORTED_ROWS + BATCH_ROWS;
+    return input->size_bytes * plan->grouping_sets.count <= executor->spare_bytes;
 }
 
 static bool always_needs_engine(const Node *node) {
@@ -152,8 +159,7 @@ static bool place_by_inputs(Executor *executor, Node *node, bool is_under_join) 
         !gather_node(executor, input, plan->kind == PLAN_SORT ? MOST_SORTED_ROWS : SIZE_MAX))
         return false;
     node->runs_here =
-        input->gathering.is_complete &&
-        (plan->kind != PLAN_SORT || input->gathering.row_count <= MOST_SORTED_ROWS + BATCH_ROWS);
+        input->gathering.is_complete && suits_memory(executor, plan, &input->gathering);
     return true;
 }
 

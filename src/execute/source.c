@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-static size_t claim(Source *source) {
+size_t source_claim_split(Source *source) {
     size_t split = atomic_fetch_add(&source->next_split, 1);
     return split < source->split_count ? split : NO_MORE_SPLITS;
 }
@@ -29,7 +29,7 @@ static void *open_scan(Source *source, Arena *arena, UNUSED Error *error) {
 static bool start_scan_split(void *self, size_t *split, Error *error) {
     ScanReader *reader = self;
     ScanSource *source = reader->source;
-    *split = claim(&source->base);
+    *split = source_claim_split(&source->base);
     if (*split == NO_MORE_SPLITS)
         return true;
     if (!reader->reader)
@@ -106,7 +106,7 @@ static void *open_batches(Source *source, Arena *arena, UNUSED Error *error) {
 
 static bool start_listed_batch(void *self, size_t *split, UNUSED Error *error) {
     BatchReader *reader = self;
-    *split = claim(&reader->source->base);
+    *split = source_claim_split(&reader->source->base);
     reader->is_unread = *split != NO_MORE_SPLITS;
     if (reader->is_unread)
         reader->batch = reader->source->batches.items[*split];
@@ -156,6 +156,7 @@ Source *source_of_batches(Arena *arena, IndexList columns, BatchList batches) {
                                      {.columns = columns,
                                       .most_threads = most_threads,
                                       .split_count = batches.count,
+                                      .row_count = row_count,
                                       .open = open_batches,
                                       .start_split = start_listed_batch,
                                       .next_batch = next_whole_batch,

@@ -13,6 +13,7 @@ struct Source {
     IndexList columns; // read_column takes a place in this list
     size_t most_threads;
     size_t split_count; // 0 if it is not known
+    size_t row_count;   // likewise
     atomic_size_t next_split;
     void *(*open)(Source *source, Arena *arena, Error *error);
     bool (*start_split)(void *reader, size_t *split, Error *error);
@@ -22,6 +23,9 @@ struct Source {
     // Optional. Frees a thread that waits in start_split, when the rows are wanted no more.
     void (*interrupt)(Source *source);
 };
+
+// The next split that no thread has taken, or NO_MORE_SPLITS.
+size_t source_claim_split(Source *source);
 
 Source *source_of_scan(Arena *arena, const Plan *scan);
 Source *source_of_batches(Arena *arena, IndexList columns, BatchList batches);

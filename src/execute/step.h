@@ -18,6 +18,7 @@ struct Step {
     const Context *context;
     const Query *query;
     const ColumnSet *slots; // every column of the stream
+    size_t source_rows;     // about how many the source will give this thread, or 0
     Arena *arena;           // the thread's, for as long as the stream
 };
 

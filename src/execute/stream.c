@@ -119,6 +119,7 @@ static bool start_worker(Worker *worker, Error *error) {
                           .context = stream->context,
                           .query = stream->query,
                           .slots = &stream->slots,
+                          .source_rows = stream->source->row_count / stream->worker_count * 9 / 8,
                           .arena = arena};
     worker->reader = stream->source->open(stream->source, arena, error);
     worker->batch_arena = arena_create_child(arena);
