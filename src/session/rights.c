@@ -19,6 +19,14 @@ static TextList copy_texts(Arena *arena, const char *const *texts) {
     return copy;
 }
 
+static void note_secrets(Session *session, const Properties *properties) {
+    Arena *arena = session->arena;
+    FOR_EACH (property, *properties)
+        if (!bytes_equal(secret_shown(arena, property->key, property->value), property->value))
+            map_put(arena, &session->rights.secret_names,
+                    arena_copy_bytes(arena, bytes_of(property->key)), session);
+}
+
 void osmia_restrict(OsmiaConnection *connection, const OsmiaRights *given) {
     Session *session = connection->session;
     Arena *arena = session->arena;
@@ -32,6 +40,10 @@ void osmia_restrict(OsmiaConnection *connection, const OsmiaRights *given) {
         const char *normal = fs_normalize(*folder, arena, &(Error){0});
         *folder = normal ? fs_resolve(normal, arena) : *folder;
     }
+    note_secrets(session, &session->starting_settings);
+    note_secrets(session, &session->settings);
+    note_secrets(session, &session->variables);
+    note_secrets(session, &session->system_properties);
     osmia_finish(connection);
 }
 
@@ -160,8 +172,7 @@ bool rights_allow_variable(Run *run, const char *name) {
         return error_hint(run->error, "its operator can allow that with --allow-environment.");
     }
     const char *key = strchr(name, ':') ? strchr(name, ':') + 1 : name;
-    const Property *operators = properties_find(&session->starting_settings, key);
-    bool is_secret = operators && !bytes_equal(secret_shown(run->arena, key, operators->value),
-                                               operators->value);
+    bool is_secret = map_get(&session->rights.secret_names, bytes_of(key)) ||
+                     map_get(&session->rights.secret_names, bytes_of(name));
     return !is_secret || error_set(run->error, "the server's %s is secret", key);
 }

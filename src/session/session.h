@@ -22,6 +22,7 @@ typedef struct Rights {
     bool may_read_environment;
     TextList folders;
     TextList addresses;
+    Map secret_names; // of the settings and variables that a guest may not read
 } Rights;
 
 typedef struct Session {

@@ -273,7 +273,8 @@ def test_a_client_is_a_guest(osmia, serve):
     (osmia.warehouse / "link").symlink_to(osmia.folder / "outside")
     listener = socket.create_server(("127.0.0.1", 0))
     listener.setblocking(False)
-    server = serve("--hiveconf", "fs.s3a.secret.key=hunter2")
+    start = osmia.write("start", "SET cassandra.password=hunter2; SET system:password=hunter2")
+    server = serve("--hiveconf", "fs.s3a.secret.key=hunter2", "-d", "token=hunter2", "-i", start)
     with listener, server.connect() as connection:
         rows(connection, "CREATE TABLE t (line string)")
         for statement in (
@@ -292,6 +293,9 @@ def test_a_client_is_a_guest(osmia, serve):
             "SELECT '${env:PRIVATE}'",
             "SET env:PRIVATE",
             "SELECT '${hiveconf:fs.s3a.secret.key}'",
+            "SELECT '${hiveconf:cassandra.password}'",
+            "SELECT '${system:password}'",
+            "SELECT '${token}'",
             "SET osmia.memory.limit=100GB",
             f"""CREATE EXTERNAL TABLE u (k string) STORED BY
                 'org.apache.hadoop.hive.dynamodb.DynamoDBStorageHandler' TBLPROPERTIES (
