@@ -86,14 +86,15 @@ bool properties_remove(Properties *properties, const char *key) {
 
 bool property_is_secret(const char *key) {
     static const char *const marks[] = {
-        "password",      "passwd",    "secret",      "credential", "access.key",
-        "access_key",    "accesskey", "account.key", "api_key",    "private.key",
-        "session.token", "_token",    "sessiontoken"};
+        "password",     "passwd",      "secret",  "credential",  "access.key",    "access_key",
+        "accesskey",    "account.key", "api_key", "private.key", "session.token", "_token",
+        "sessiontoken", "passphrase",  "apikey",  "api.key"};
     for (size_t i = 0; i < COUNT_OF(marks); i++) {
         if (strcasestr(key, marks[i]))
             return true;
     }
-    return false;
+    const char *word = strrchr(key, '.');
+    return bytes_equal_ignoring_case(bytes_of(word ? word + 1 : key), "token");
 }
 
 bool properties_flag(const Properties *properties, const char *key, bool fallback) {
