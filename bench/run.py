@@ -12,7 +12,6 @@ import dynamodb
 import hbase
 import hbase_bulk
 import shapes
-import spark
 import testbench
 import text
 import tpch
@@ -22,6 +21,7 @@ from measure import Options, Osmia, serving
 import formats
 import functions
 import server
+import spark
 
 SOAK_SECONDS_PER_RUN = 200
 

@@ -47,9 +47,8 @@ def shuffled_bytes(ours: Engine, sql: str) -> int:
 
 def measure_costs(ours: Engine) -> None:
     """The table has one row for each split, so the time is all Spark's and the glue's."""
-    ours(
-        f"CREATE TABLE bytes AS SELECT 1 FROM (SELECT explode(split(space({MANY_TASKS - 1}), ' '))) t"
-    )
+    rows = f"SELECT explode(split(space({MANY_TASKS - 1}), ' '))"
+    ours(f"CREATE TABLE bytes AS SELECT 1 FROM ({rows}) t")
     query = partial(ours, "SELECT count(*) FROM bytes")
     stage = statistics.median(seconds(query) for _ in range(SMALL_RUNS))
     ours("SET osmia.split.bytes=2; SET osmia.spark.task.bytes=1")

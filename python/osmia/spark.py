@@ -2,7 +2,11 @@
 
 import dataclasses
 import datetime
+import shutil
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 import pyarrow
 from pyspark import TaskContext
@@ -12,7 +16,7 @@ from pyspark.sql.types import StructType
 
 from osmia import _tasks
 from osmia._connection import Connection, connect
-from osmia._dbapi import ProgrammingError
+from osmia._dbapi import NotSupportedError, ProgrammingError
 from osmia._parameters import literal
 
 ROWS = "osmia_data_frame"
@@ -37,6 +41,20 @@ def register(spark: SparkSession) -> None:
     """Makes format("osmia") known to the session."""
     spark.conf.set("spark.sql.python.filterPushdown.enabled", "true")
     spark.dataSource.register(OsmiaDataSource)
+    spark.sql(f"ADD JAR '{build_jar(spark)}'")
+
+
+def build_jar(spark: SparkSession) -> Path:
+    """Compiles DefaultSource.java in the driver's JVM, and so against its own Spark."""
+    gateway: Any = spark.sparkContext._gateway
+    folder = Path(tempfile.mkdtemp(dir=spark.sparkContext._temp_dir))
+    words = ["-nowarn", "-proc:none", "-d", folder, Path(__file__).with_name("DefaultSource.java")]
+    arguments = gateway.new_array(gateway.jvm.java.lang.String, len(words))
+    arguments[:] = list(map(str, words))
+    if gateway.jvm.com.sun.tools.javac.Main.compile(arguments) != 0:
+        raise NotSupportedError("the data source cannot be compiled for this Spark")
+    archive = shutil.make_archive(str(folder / folder.name), "zip", folder, "osmia")
+    return Path(archive).rename(Path(archive).with_suffix(".jar"))
 
 
 def quote(*parts: str) -> str:
@@ -48,7 +66,7 @@ def condition_of(given: datasource.Filter) -> str | None:
         inner = condition_of(given.child)
         return inner and f"NOT ({inner})"
     value = getattr(given, "value", None)
-    values = value if isinstance(given, datasource.In) else [value]
+    values = given.value if isinstance(given, datasource.In) else (value,)
     # Spark gives an instant in its worker's zone, and does not say which that is.
     if type(given) not in CONDITIONS or any(isinstance(v, datetime.datetime) for v in values):
         return None
@@ -87,7 +105,7 @@ class Options:
 class OsmiaDataSource(datasource.DataSource):
     @classmethod
     def name(cls) -> str:
-        return "osmia"
+        return "osmia_tasks"
 
     def schema(self) -> StructType:
         options = Options(self.options)

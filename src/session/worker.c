@@ -85,7 +85,7 @@ static bool serve_task(Worker *worker) {
     Run *run = worker->run;
     Error lost;
     bool succeeded = true;
-    for (Message message = {0}; message.kind != MESSAGE_DONE;) {
+    for (Message message = {.kind = MESSAGE_JOB}; message.kind != MESSAGE_DONE;) {
         if (!conduit_receive(&worker->conduit, &message, &lost))
             return false;
         succeeded = succeeded && (message.kind == MESSAGE_DONE || take_message(worker, message));

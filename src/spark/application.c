@@ -31,7 +31,8 @@ static const GlueSource sources[] = {GLUE(GLUE_LISTED)};
 static const char *find_submit(Arena *arena, Error *error) {
     const char *home = getenv("SPARK_HOME");
     bool has_home = home && *home;
-    Bytes folders = bytes_of(has_home ? "" : getenv("PATH") ? getenv("PATH") : "");
+    const char *searched = getenv("PATH");
+    Bytes folders = bytes_of(has_home || !searched ? "" : searched);
     Bytes folder = bytes_of(has_home ? fs_join(arena, home, "bin") : "");
     do {
         const char *path = arena_format(arena, "%.*s/spark-submit", BYTES_FORMAT(folder));
@@ -70,7 +71,7 @@ static bool build_jar(const void *submit, const char *folder, TextList paths, Ar
         tool_run((TextList){packer, COUNT_OF(packer), 0}, arena, NULL, error))
         return true;
     error_format_prefix(error, "cannot build the glue for Spark");
-    return error_hint(error, "it needs Spark 3.2 or later, on a JDK of version 11 or later.");
+    return error_hint(error, "it needs Spark 3.5 or later, on a JDK of version 11 or later.");
 }
 
 static const char *find_jar(const char *submit, Arena *arena, Error *error) {
@@ -242,7 +243,7 @@ static bool is_last(Message message) {
 static void cancel_request(Application *application) {
     const Conduit *conduit = &application->conduit;
     int64_t until_ms = monotonic_ms() + (application->slot_count ? STOPPING_PATIENCE_MS : 0);
-    Message message = {0};
+    Message message = {.kind = MESSAGE_CANCEL};
     Error ignored;
     bool is_open = conduit_send(conduit, MESSAGE_CANCEL, (Bytes){"", 0}, &ignored);
     while (is_open && !is_last(message) && monotonic_ms() < until_ms)

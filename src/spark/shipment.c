@@ -162,7 +162,8 @@ static bool ship_resources(const Shipper *shipper) {
 
 static bool ship_zones(const Shipper *shipper) {
     static const char name[] = "zones" SUFFIX;
-    const char *folder = getenv("TZDIR") ? getenv("TZDIR") : ZONE_FOLDER;
+    const char *chosen = getenv("TZDIR");
+    const char *folder = chosen ? chosen : ZONE_FOLDER;
     if (access(folder, X_OK) != 0)
         return true;
     properties_set(shipper->arena, &shipper->briefing->variables, "TZDIR", bytes_of(name));

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from engines import AWS
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("OSMIA", ROOT / "build" / "osmia")).resolve()
@@ -17,15 +18,7 @@ NEED_MICROMAMBA = ("hive", "hive3", "metastore", "metastore4", "s3")
 TIMEOUT_SECONDS = 120
 ENDLESS = """SELECT sum(a.pos ^ b.pos) FROM (SELECT posexplode(split(space(300000), ' '))) a,
     (SELECT posexplode(split(space(300000), ' '))) b"""
-# No test may reach AWS itself, or the machine's instance role.
-AWS = {
-    "AWS_ACCESS_KEY_ID": "testbed",
-    "AWS_SECRET_ACCESS_KEY": "testbed-secret",
-    "AWS_REGION": "us-east-1",
-    "AWS_ENDPOINT_URL_DYNAMODB": "http://127.0.0.1:4567",
-    "AWS_ENDPOINT_URL_S3": "http://127.0.0.1:9000",
-    "AWS_EC2_METADATA_DISABLED": "true",
-}
+
 # A shell starts a background job with SIGINT ignored, and tests of Ctrl-C would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -8,11 +8,13 @@ from pathlib import Path
 import osmia
 import osmia.spark
 import pytest
+from manual import example
 from pyspark.sql import SparkSession, functions
 
 WAREHOUSE = sys.argv[1]
+QUIET = {"spark.ui.enabled": False, "spark.ui.showConsoleProgress": False}
 hive = osmia.connect(WAREHOUSE)
-spark = SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false").getOrCreate()
+spark = SparkSession.builder.master("local[2]").config(map=QUIET).getOrCreate()
 osmia.spark.register(spark)
 OPTIONS = {"warehouse": WAREHOUSE, "settings": "osmia.split.bytes=9000\nosmia.spark.task.bytes=1"}
 
@@ -33,6 +35,7 @@ assert frame.rdd.getNumPartitions() > 2
 first = (7, "its_7", decimal.Decimal("1.75"), datetime.datetime(2020, 1, 2, 3, 4, 5), {"k": [7]})
 assert [row[:5] for row in frame.where("n = 7").collect()] == [first]
 assert frame.count() == 1000
+assert frame.where("n < 3").union(frame.where("n > 994")).count() == 8
 assert frame.where("s LIKE 'its\\\\_3%' AND NOT n IN (3, 13) AND d < 100").count() == 38
 
 # The row that fails is never made, since the filter reaches the scan.
@@ -54,3 +57,10 @@ assert not list(Path(WAREHOUSE).rglob("_osmia-tasks-*"))
 hive.execute(sys.argv[2])
 write(numbers.selectExpr("string(n) AS k", "g AS v"), "stored", "append")
 assert read(table="stored").where("k >= '9' AND v = 1").count() == 6
+
+usual = osmia.connect()
+usual.execute("CREATE DATABASE web")
+usual.execute("CREATE TABLE web.visits AS SELECT explode(array('2024-02-29', '2024-03-02')) AS day")
+usual.execute("CREATE TABLE web.recent LIKE web.visits")
+exec(example("spark.md", 1))
+assert usual.execute("SELECT * FROM web.recent").fetchall() == [("2024-03-02",)]

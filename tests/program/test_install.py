@@ -4,6 +4,7 @@ import re
 import subprocess
 
 from conftest import PROGRAM, ROOT
+from manual import example
 
 JOIN = """SET osmia.execution.direct=false;
     CREATE TABLE t (k int, v string); INSERT INTO t VALUES (1, 'a'), (2, 'b'), (2, 'c');
@@ -30,9 +31,10 @@ def test_the_program_joins_and_sorts(osmia, prefix):
 
 
 def test_the_manuals_example_builds_against_the_library(osmia, prefix):
-    example = (ROOT / "docs" / "library.md").read_text().split("```c\n")[1].split("```")[0]
     query = "SELECT sum(a) OVER (ORDER BY a) FROM (SELECT explode(array(2, 1)) AS a) t ORDER BY 1"
-    source = osmia.write("example.c", re.sub(r'"SELECT .*"', f'"{query}"', example))
+    source = osmia.write(
+        "example.c", re.sub(r'"SELECT .*"', f'"{query}"', example("library.md", 0))
+    )
     program = osmia.folder / "example"
     flags = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-losmia"]
     subprocess.run(["cc", "-Wall", "-Wextra", "-Werror", source, "-o", program, *flags], check=True)

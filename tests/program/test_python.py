@@ -16,6 +16,7 @@ import pyarrow
 import pytest
 from conftest import ENDLESS, PROGRAM, ROOT
 from hbase_tools import hbase, table
+from manual import example
 from spark_tools import spark_environment
 
 NUMBERS = "SELECT pos FROM (SELECT posexplode(split(space(?), ' '))) t"
@@ -150,6 +151,14 @@ def test_other_threads_run_and_ctrl_c_cancels(connection):
     assert connection.execute("SELECT 1").fetchall() == [(1,)]
 
 
+def test_the_manuals_example(package, tmp_path):
+    with package.connect(tmp_path) as connection:
+        connection.execute("CREATE TABLE hits AS SELECT '/' AS page, '2020-01-05' AS day")
+    names = {}
+    exec(example("python.md", 0, {'"warehouse"': repr(str(tmp_path))}), names)
+    assert names["frame"].rows() == [("/", 1)]
+
+
 @pytest.mark.needs("hbase")
 def test_the_spark_data_source(site, osmia):
     hbase("drop test_spark_source")
@@ -157,7 +166,7 @@ def test_the_spark_data_source(site, osmia):
     environment = {
         **osmia.environment,
         **spark_environment(osmia.folder),
-        "PYTHONPATH": str(site),
+        "PYTHONPATH": f"{site}:{ROOT}/tests/tools",
         "PYSPARK_PYTHON": sys.executable,
         "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
     }

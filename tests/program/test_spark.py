@@ -2,13 +2,14 @@
 
 import os
 import re
+import runpy
 import shutil
 import signal
 import subprocess
 import time
-from importlib.machinery import SourceFileLoader
 from pathlib import Path
 
+import engines
 import pytest
 import test_java
 from conftest import PROGRAM, ROOT, Osmia, testbed
@@ -66,17 +67,16 @@ def test_without_spark(osmia):
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_cases(session, folder, monkeypatch):
     """OSMIA_SPREAD=1 gives every stage several tasks, which takes some minutes."""
-    monkeypatch.syspath_prepend(ROOT / "tests/tools")
-    cases = SourceFileLoader("cases", str(ROOT / "tests/tools/cases")).load_module()
+    cases = runpy.run_path(ROOT / "tests/tools/cases")
     setup = f"RESET; {session.setup} {SPREAD if 'OSMIA_SPREAD' in os.environ else ''}"
 
     def run(_, statements, __):
         session.rows(setup)
         texts = ("".join(f"{line}\n" for line in session.lines(each)) for each in statements)
-        return [cases.engines.parse(text) for text in texts]
+        return [engines.parse(text) for text in texts]
 
-    monkeypatch.setattr(cases.engines, "run", run)
-    assert cases.check("", sorted((ROOT / "tests/cases" / folder).rglob("*.test"))) == 0
+    monkeypatch.setattr(engines, "run", run)
+    assert cases["check"]("", sorted((ROOT / "tests/cases" / folder).rglob("*.test"))) == 0
 
 
 @pytest.mark.parametrize(("seed", "broadcast_bytes"), [(100, 0), (101, 400)])

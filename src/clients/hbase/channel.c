@@ -58,10 +58,10 @@ static bool introduce(Channel *channel, const Context *context, const HBaseConfi
     Error *error = failure->error;
     if (!address_is_allowed(context, server, error))
         return failure_set(failure, REMEDY_NONE);
-    char method = config->token           ? AUTHENTICATION_TOKEN
-                  : config->uses_kerberos ? AUTHENTICATION_KERBEROS
-                                          : AUTHENTICATION_SIMPLE;
-    char preamble[] = {'H', 'B', 'a', 's', 0, method};
+    int method = config->token           ? AUTHENTICATION_TOKEN
+                 : config->uses_kerberos ? AUTHENTICATION_KERBEROS
+                                         : AUTHENTICATION_SIMPLE;
+    char preamble[] = {'H', 'B', 'a', 's', 0, (char)method};
     Deadline deadline = deadline_after(context, config->first_patience_ms);
     if (!socket_connect(&channel->socket, server, deadline, error) ||
         !socket_send(&channel->socket, (Bytes){preamble, sizeof preamble}, deadline, error))

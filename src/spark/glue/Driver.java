@@ -121,7 +121,8 @@ public final class Driver {
             settings.setAppName("Osmia");
         }
         // Workers are processes beside the executor, within its container.
-        int overhead = LEAST_OVERHEAD_MB + taskMegabytes * settings.getInt("spark.executor.cores", 1);
+        int slotCount = settings.getInt("spark.executor.cores", 1);
+        int overhead = LEAST_OVERHEAD_MB + taskMegabytes * slotCount;
         settings.setIfMissing("spark.executor.memoryOverhead", overhead + "m");
         spark = new JavaSparkContext(settings);
         serializer = new KryoSerializer(settings);
@@ -149,7 +150,8 @@ public final class Driver {
                                 Stage.tag(byte[].class))
                         .setSerializer(serializer);
         shuffles.put(number, shuffle);
-        await(spark.sc().submitMapStage((ShuffleDependency<?, ?, ?>) shuffle.dependencies().head()), stage);
+        Object dependency = shuffle.dependencies().head();
+        await(spark.sc().submitMapStage((ShuffleDependency<?, ?, ?>) dependency), stage);
     }
 
     private void await(FutureAction<?> job, Stage stage) throws Exception {

@@ -42,7 +42,9 @@ final class Stage extends RDD<Tuple2<Integer, byte[]>> {
     private int flags;
 
     private Stage(
-            JavaSparkContext spark, Task[] tasks, Map<Integer, RDD<Tuple2<Integer, byte[]>>> parents) {
+            JavaSparkContext spark,
+            Task[] tasks,
+            Map<Integer, RDD<Tuple2<Integer, byte[]>>> parents) {
         super(spark.sc(), dependencies(tasks, parents), tag(Tuple2.class));
         this.tasks = tasks;
         this.parents = parents;
@@ -55,7 +57,8 @@ final class Stage extends RDD<Tuple2<Integer, byte[]>> {
             List<String> shipments,
             Map<Integer, ? extends RDD<Tuple2<Integer, byte[]>>> shuffles)
             throws IOException {
-        Worker.Setup setup = new Worker.Setup(Message.readText(fields), fields.readInt(), shipments);
+        Worker.Setup setup =
+                new Worker.Setup(Message.readText(fields), fields.readInt(), shipments);
         int flags = fields.readInt();
         int bucketCount = fields.readInt();
         byte[] job = Message.readBytes(fields);
@@ -116,7 +119,8 @@ final class Stage extends RDD<Tuple2<Integer, byte[]>> {
         worker.send(new Message(Message.JOB, job.value()));
         worker.send(new Message(Message.TASK, task.bytes));
         task.inputs.forEach((parent, range) -> sendInput(worker, parent, range, context));
-        return JavaConverters.asScalaIterator(worker.run(receipt -> receipts.add(context, receipt)));
+        return JavaConverters.asScalaIterator(
+                worker.run(receipt -> receipts.add(context, receipt)));
     }
 
     private void sendInput(Worker worker, int parent, int[] range, TaskContext context) {
@@ -198,7 +202,8 @@ final class Stage extends RDD<Tuple2<Integer, byte[]>> {
         }
 
         void add(TaskContext context, byte[] receipt) {
-            arrived.add(new Object[] {context.partitionId(), context.stageAttemptNumber(), receipt});
+            int round = context.stageAttemptNumber();
+            arrived.add(new Object[] {context.partitionId(), round, receipt});
         }
 
         /** A straggler from before the stage was begun again is passed over. */

@@ -92,7 +92,8 @@ final class Worker {
                 continue;
             }
             Files.createDirectories(draft.toPath());
-            ProcessBuilder tar = new ProcessBuilder("tar", "-xof", SparkFiles.get(name), "-C", draft.getPath());
+            ProcessBuilder tar =
+                    new ProcessBuilder("tar", "-xof", SparkFiles.get(name), "-C", draft.getPath());
             if (tar.inheritIO().start().waitFor() != 0 || !draft.renameTo(new File(root, name))) {
                 throw new Failure("its log says why.", "an executor cannot unpack " + name);
             }
@@ -165,10 +166,11 @@ final class Worker {
         }
         awaitEnd();
         try {
-            String text = new String(Files.readAllBytes(log.toPath()), StandardCharsets.UTF_8).trim();
+            byte[] written = Files.readAllBytes(log.toPath());
+            String text = new String(written, StandardCharsets.UTF_8).trim();
             return new Failure(
-                    "a worker needs this machine's kind of processor, the same or a later C library,"
-                            + " and osmia.spark.task.memory beside the executor's own.",
+                    "a worker needs this machine's kind of processor, the same or a later C"
+                            + " library, and osmia.spark.task.memory beside the executor's own.",
                     "a worker ended with status "
                             + process.exitValue()
                             + (text.isEmpty() ? "" : ", after it wrote:\n")
@@ -200,7 +202,9 @@ final class Worker {
         isReady = message.kind != Message.PACKET;
         if (message.kind == Message.FAILED) {
             String[] lines = message.text().split("\n", 2);
-            throw context.isInterrupted() ? new TaskKilledException() : new Failure(lines[0], lines[1]);
+            throw context.isInterrupted()
+                    ? new TaskKilledException()
+                    : new Failure(lines[0], lines[1]);
         }
         if (isReady) {
             keepReceipt.accept(message.body);
@@ -221,9 +225,9 @@ final class Worker {
 
             @Override
             public Tuple2<Integer, byte[]> next() {
-                Tuple2<Integer, byte[]> pair = new Tuple2<>(ByteBuffer.wrap(packet).getInt(), packet);
+                byte[] given = packet;
                 packet = nextPacket(keepReceipt);
-                return pair;
+                return new Tuple2<>(ByteBuffer.wrap(given).getInt(), given);
             }
         };
     }
