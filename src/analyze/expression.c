@@ -59,6 +59,21 @@ static const Function *find_function(Analyzer *analyzer, const ExpressionSyntax 
     return NULL;
 }
 
+static const Expression *analyze_whole_row(Analyzer *analyzer, const Scope *scope,
+                                           size_t position) {
+    ItemList items = {0};
+    ExpressionList arguments = {0};
+    if (!analyze_star(analyzer, scope, &(ExpressionSyntax){SYNTAX_STAR, .position = position},
+                      &items))
+        return NULL;
+    FOR_EACH (item, items) {
+        LIST_PUSH(analyzer->arena, arguments,
+                  expression_string(analyzer->arena, bytes_of(item->named.name)));
+        LIST_PUSH(analyzer->arena, arguments, item->value);
+    }
+    return analyzer_call(analyzer, position, "named_struct", arguments);
+}
+
 static const Expression *analyze_plain_call(Analyzer *analyzer, const Scope *scope,
                                             const ExpressionSyntax *syntax,
                                             const Function *function) {
@@ -71,6 +86,8 @@ static const Expression *analyze_plain_call(Analyzer *analyzer, const Scope *sco
     ExpressionList arguments = {0};
     if (!analyze_expressions(analyzer, scope, syntax->operands, &arguments))
         return NULL;
+    if (text_equal(function->name, "$row"))
+        return analyze_whole_row(analyzer, scope, syntax->position);
     if (text_equal(function->name, "grouping") && arguments.count)
         return analyze_grouping(analyzer, syntax->position, scope, arguments);
     Rewriter *rewrite = find_rewriter(function, arguments.count);

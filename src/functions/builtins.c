@@ -37,6 +37,12 @@ static const Function syntax_functions[] = {
      "Whether a matches one of the patterns.", NULL, NULL},
     {"likeall", FUNCTION_SYNTAX, "a LIKE ALL (pattern, ...)", "Whether a matches every pattern.",
      NULL, NULL},
+    {"matchpath", FUNCTION_SYNTAX,
+     "FROM matchpath(ON table PARTITION BY keys ORDER BY keys arg1('A.B+'), arg2('A'), "
+     "arg3(condition), ..., arg9('select list'))",
+     "A row for each row that starts a run of the pattern, whose rows are the array tpath.", NULL,
+     NULL},
+    {"$row", FUNCTION_SYNTAX, "$row()", "A struct of the columns, with their names.", NULL, NULL},
     {"get_sql_schema", FUNCTION_TABLE, "get_sql_schema(query)",
      "A row for each column of the query, with its name and type.", NULL, NULL},
     {0},
@@ -54,7 +60,7 @@ static const Function *const tables[] = {
     slice_functions,      url_functions,         date_functions,        field_functions,
     time_text_functions,  ngram_functions,       struct_functions,      cipher_functions,
     in_file_functions,    sentence_functions,    xpath_functions,       instant_functions,
-    sql_format_functions,
+    sql_format_functions, path_functions,
 };
 
 // Another name for the same Function, so that a call's function always has its main name.

@@ -22,6 +22,7 @@ extern const Function struct_functions[];
 extern const Function collection_functions[];
 extern const Function constructor_functions[];
 extern const Function explode_functions[];
+extern const Function path_functions[];
 // scalar/
 extern const Function cipher_functions[];
 extern const Function context_functions[];

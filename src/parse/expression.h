@@ -33,5 +33,8 @@ const QuerySyntax *parse_subquery(Parser *parser);
 const char *parse_time_unit(Parser *parser);
 // The keys of a window or a partitioned table function, if any are next.
 void parse_partitioning(Parser *parser, ExpressionSyntaxList *partition, OrderSyntaxList *order);
+bool parser_at_partitioned_function(const Parser *parser);
+// NULL after an error.
+const QuerySyntax *parse_partitioned_function(Parser *parser);
 // After LIMIT.
 void parse_limit(Parser *parser, QuerySyntax *query);

@@ -1,6 +1,5 @@
 // The grammar of the FROM clause.
 #include "parse/expression.h"
-#include "parse/synthesis.h"
 
 #include <stdlib.h>
 
@@ -98,28 +97,6 @@ static const SampleSyntax *parse_sample(Parser *parser) {
     return sample;
 }
 
-static bool at_passing_function(const Parser *parser) {
-    return parser_at(parser, "noop ( on") || parser_at(parser, "noopwithmap ( on") ||
-           parser_at(parser, "noopstreaming ( on") ||
-           parser_at(parser, "noopwithmapstreaming ( on");
-}
-
-// passing_function: name "(" ON source partitioning ")". It gives its source's rows in that order.
-static void parse_passing_function(Parser *parser, SourceSyntax *source) {
-    Synthesis synthesis = {parser->arena, source->position};
-    parser_take(parser);
-    parser_expect(parser, "( on");
-    if (!parser_enter(parser))
-        return;
-    QuerySyntax *query = synthesize_select(synthesis, parse_source(parser), NULL);
-    parser_leave(parser);
-    synthesize_item(synthesis, query, SYNTAX(synthesis, SYNTAX_STAR, NULL), NULL);
-    parse_partitioning(parser, &query->distribute_by, &query->sort_by);
-    parser_expect(parser, ")");
-    source->kind = SOURCE_QUERY;
-    source->query = query;
-}
-
 // After UNIQUEJOIN: [ PRESERVE ] table_name [ alias ] "(" list ")" { "," ... }
 static const SourceSyntax *parse_unique_join(Parser *parser) {
     SourceSyntax *join = source_node(parser, SOURCE_UNIQUE_JOIN);
@@ -141,8 +118,8 @@ static const SourceSyntax *parse_unique_join(Parser *parser) {
     return join;
 }
 
-// source: ( table_name [ sample ] | subquery | passing_function ) [ alias [ name_list ] ] | "("
-// sources ")"
+// source: ( table_name [ sample ] | subquery | partitioned_function ) [ alias [ name_list ] ]
+//       | "(" sources ")"
 const SourceSyntax *parse_source(Parser *parser) {
     SourceSyntax *source = source_node(parser, SOURCE_TABLE);
     if (parser_at_subquery(parser)) {
@@ -152,12 +129,9 @@ const SourceSyntax *parse_source(Parser *parser) {
         const SourceSyntax *inner = parse_sources(parser);
         parser_expect(parser, ")");
         return inner;
-    } else if (at_passing_function(parser)) {
-        parse_passing_function(parser, source);
-    } else if (parser_at_name(parser) && parser_peek(parser, 1)->source.data[0] == '(' &&
-               text_equal(parser_peek(parser, 2)->text.data, "on")) {
-        parser_fail(parser, source->position, "the partitioned table function %s is not supported",
-                    parser->token->text.data);
+    } else if (parser_at_partitioned_function(parser)) {
+        source->kind = SOURCE_QUERY;
+        source->query = parse_partitioned_function(parser);
     } else {
         source->table = parse_table_name(parser);
         source->sample = parse_sample(parser);

@@ -18,16 +18,24 @@ static const Type *unify_elements(Call *call, size_t first, size_t step, Error *
     return type_of(TYPE_STRING);
 }
 
-static bool make_array(Row *row) {
-    size_t first = column_set_list(row->result, row->index, row->argument_count);
-    for (size_t i = 0; i < row->argument_count; i++)
-        column_set_from(row->result->children[0], first + i, row->arguments[i], row->index);
+static bool make_arrays(const Invocation *invocation, Column *result, Error *error UNUSED) {
+    size_t length = invocation->call->argument_count;
+    uint32_t *places = arena_allocate(invocation->arena, result->count * sizeof *places);
+    column_extend(result->children[0], result->count * length);
+    for (size_t row = 0; row < result->count; row++)
+        ((ListEntry *)result->values)[row] = (ListEntry){row * length, length};
+    for (size_t i = 0; i < length; i++) {
+        for (size_t row = 0; row < result->count; row++)
+            places[row] = (uint32_t)(row * length + i);
+        column_scatter_shared(result->children[0], (Selection){places, result->count},
+                              invocation->arguments[i]);
+    }
     return true;
 }
 
 static bool refine_array(Call *call, Error *error) {
     const Type *element = unify_elements(call, 0, 1, error);
-    return element && call_returns(call, type_array(call->arena, element), kernel_rows);
+    return element && call_returns(call, type_array(call->arena, element), make_arrays);
 }
 
 static bool may_repeat_keys(const Column *keys, ListEntry list) {
@@ -146,8 +154,8 @@ static bool refine_union(Call *call, Error *error) {
 }
 
 const Function constructor_functions[] = {
-    SCALAR("array", "array(a, ...)", "An array of the arguments.", "any*", make_array,
-           .refine = refine_array, .sees_nulls = true),
+    SCALAR("array", "array(a, ...)", "An array of the arguments.", "any*", .refine = refine_array,
+           .sees_nulls = true),
     SCALAR("map", "map(key, value, ...)",
            "A map of the pairs; a repeated key keeps its last value.", "any*", make_map,
            .refine = refine_map, .sees_nulls = true),

@@ -153,8 +153,16 @@ static bool get_object(Row *row) {
         return return_null(row);
     Arena *arena = ((JsonState *)*row_state(row))->arena;
     arena_reset(arena);
+    // Most paths are only keys of objects, which need no lists.
+    size_t i = 0;
+    for (; i < path->steps.count && path->steps.items[i].key.data && root->kind == JSON_OBJECT;
+         i++) {
+        root = find_member(root, path->steps.items[i].key);
+        if (!root)
+            return return_null(row);
+    }
     Reached reached = {.nodes = {&root, 1, 1}};
-    for (size_t i = 0; reached.nodes.count && i < path->steps.count; i++) {
+    for (; reached.nodes.count && i < path->steps.count; i++) {
         const Step *step = &path->steps.items[i];
         reached = step->key.data ? follow_key(arena, reached, step->key)
                                  : follow_subscript(arena, reached, step);

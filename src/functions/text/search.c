@@ -39,6 +39,13 @@ static bool find_in_set(Row *row) {
     return return_integer(row, 0);
 }
 
+static inline bool is_equal(const Row *row, size_t argument) {
+    const Column *sought = row->arguments[0];
+    if (type_is_integer(sought->type))
+        return row_has(row, argument) && row_integer(row, argument) == row_integer(row, 0);
+    return !compare_rows(sought, row->index, row->arguments[argument], row->index);
+}
+
 // An argument of another type is never equal.
 static bool field(Row *row) {
     const Column *sought = row->arguments[0];
@@ -46,7 +53,7 @@ static bool field(Row *row) {
         const Column *other = row->arguments[i];
         bool is_alike = sought->type == other->type || type_equal(sought->type, other->type) ||
                         (type_is_text(sought->type) && type_is_text(other->type));
-        if (is_alike && !compare_rows(sought, row->index, other, row->index))
+        if (is_alike && is_equal(row, i))
             return return_integer(row, i);
     }
     return return_integer(row, 0);
