@@ -95,20 +95,65 @@ static void archive_call(QueryArchive *self, GroupCall *call) {
     ARCHIVE_NUMBER(archive, call->frame.end.offset);
 }
 
+static const Column *archive_typed_column(Archive *archive, const Column *given) {
+    return archive_column(archive, archive_type(archive, given ? given->type : NULL), given);
+}
+
 static void archive_batch(Archive *archive, Batch *batch) {
     ARCHIVE_NUMBER(archive, batch->row_count);
     ARCHIVE(archive, batch->column_count, archive_count(archive, batch->column_count));
     if (archive->is_reading)
         batch->columns = ARENA_ARRAY(archive->reader.arena, const Column *, batch->column_count);
-    for (size_t i = 0; i < batch->column_count; i++) {
-        const Column *column = batch->columns[i];
-        ARCHIVE(
-            archive, batch->columns[i],
-            archive_column(archive, archive_type(archive, column ? column->type : NULL), column));
+    for (size_t i = 0; i < batch->column_count; i++)
+        ARCHIVE(archive, batch->columns[i], archive_typed_column(archive, batch->columns[i]));
+}
+
+static void archive_bound(Archive *archive, const Type *type, Bound *bound) {
+    ARCHIVE_NUMBER(archive, bound->kind);
+    if (bound->kind == BOUND_NONE)
+        return;
+    if (type->layout == LAYOUT_STRING) {
+        ARCHIVE_BYTES(archive, bound->value.bytes);
+        return;
+    }
+    size_t width = type->layout == LAYOUT_REAL ? sizeof(double) : sizeof(Int128);
+    Bytes bytes = archive_bytes(archive, (Bytes){(const char *)&bound->value, width});
+    if (archive->is_reading)
+        memcpy(&bound->value, bytes.data, min_size(bytes.length, width));
+}
+
+static void archive_condition(Archive *archive, Predicate *predicate) {
+    Domain *domain = &predicate->domain;
+    ARCHIVE_NUMBER(archive, predicate->column);
+    ARCHIVE_LIST(archive, predicate->path);
+    FOR_EACH (step, predicate->path) {
+        ARCHIVE_NUMBER(archive, step->field);
+        if (archive_number(archive, step->key != NULL))
+            ARCHIVE(archive, step->key, archive_typed_column(archive, step->key));
+    }
+    ARCHIVE(archive, domain->type, archive_type(archive, domain->type));
+    ARCHIVE_NUMBER(archive, domain->has_null);
+    ARCHIVE_LIST(archive, domain->ranges);
+    FOR_EACH (range, domain->ranges) {
+        archive_bound(archive, domain->type, &range->low);
+        archive_bound(archive, domain->type, &range->high);
     }
 }
 
-// The predicate and the limit have done their work: they made the splits.
+static const Predicate *archive_predicate(Archive *archive, const Predicate *given) {
+    Predicate *predicate =
+        archive->is_reading ? ARENA_NEW(archive->reader.arena, Predicate) : (Predicate *)given;
+    ARCHIVE_NUMBER(archive, predicate->kind);
+    ARCHIVE_LIST(archive, predicate->parts);
+    FOR_EACH (part, predicate->parts)
+        ARCHIVE(archive, *part, archive_predicate(archive, *part));
+    if (predicate->kind == PREDICATE_DOMAIN)
+        archive_condition(archive, predicate);
+    return predicate;
+}
+
+// A store's predicate and limit have done their work: they made the splits. The readers of files
+// still compare theirs with statistics.
 static void archive_scan(QueryArchive *self, Plan *plan) {
     Archive *archive = &self->base;
     Arena *arena = archive->reader.arena;
@@ -125,6 +170,8 @@ static void archive_scan(QueryArchive *self, Plan *plan) {
             *partition = *moved;
     }
     ARCHIVE_NUMBERS(archive, scan->columns);
+    if (!scan->table->handler)
+        ARCHIVE(archive, scan->predicate, archive_predicate(archive, scan->predicate));
     archive_bytes_list(archive, &scan->splits);
     ARCHIVE_NUMBER(archive, scan->stored_bytes);
     ARCHIVE_BYTES(archive, scan->shared);

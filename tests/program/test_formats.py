@@ -213,7 +213,8 @@ def test_only_wanted_groups_and_columns_are_read(osmia, kind):
 
 
 @pytest.mark.parametrize("kind", ["ORC", "PARQUET"])
-def test_statistics_never_hide_a_row(osmia, kind):
+@pytest.mark.parametrize("is_serialized", ["false", "true"])
+def test_statistics_never_hide_a_row(osmia, kind, is_serialized):
     conditions = [
         "d > 5",
         "d = 0",
@@ -234,6 +235,7 @@ def test_statistics_never_hide_a_row(osmia, kind):
             (double('NaN'), string(unhex('FF00')), NULL, 'a', '2020-01-01 00:00:00.000000001', 5),
         (-0.0D, 'a', 1, NULL, NULL, 0);
         CREATE TABLE t STORED AS {kind} AS SELECT * FROM plain;
+        SET osmia.plan.serialize={is_serialized};
         {queries.format("plain")} {queries.format("t")}""")
     assert rows[: len(conditions)] == rows[len(conditions) :] == list("11111102111")
 
