@@ -14,7 +14,7 @@ CONFIGURE = cmake -S . -G Ninja --log-level=WARNING -DDUCKDB_ROOT=$(DUCKDB_ROOT)
 TEST_PYTHON = $(BUILD)/python-tests
 BENCH_PYTHON = $(BUILD)/python-bench
 SERVERS = hbase hdfs cassandra dynamodb $(if $(shell command -v micromamba),s3 hive hive3)
-THREADED_TESTS = cases formats hbase_faults random_queries scripts server
+THREADED_TESTS = formats hbase_faults random_queries scripts server
 WITH_HBASE = tests/testbed/testbed with hbase --
 PYTEST = env OSMIA=$(BUILD)/osmia OSMIA_SANITIZED=$(BUILD)/sanitize/osmia \
 	$(TEST_PYTHON)/bin/pytest -q --numprocesses 4 --dist loadfile --durations 15

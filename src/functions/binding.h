@@ -7,7 +7,7 @@
 #define ANY_COUNT SIZE_MAX
 
 // Compiles a loop a second time for wider vectors. The loader picks one.
-#ifdef __x86_64__
+#if defined __x86_64__ && !defined __SANITIZE_THREAD__ // which starts after the loader has picked
 #define VECTORISED __attribute__((target_clones("avx2", "default")))
 #else
 #define VECTORISED
