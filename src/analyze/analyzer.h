@@ -31,8 +31,9 @@ typedef struct NamedColumn {
     const char *table; // its alias, or NULL
     const char *name;
     ColumnId column;
-    bool is_virtual;  // * leaves it out
-    bool needs_table; // a side's own copy of a USING column
+    bool is_virtual;   // * leaves it out
+    bool is_partition; // * leaves it out of a call's arguments
+    bool needs_table;  // a side's own copy of a USING column
     bool came_from_star;
 } NamedColumn;
 
@@ -129,7 +130,7 @@ const Expression *analyze_expression(Analyzer *analyzer, const Scope *scope,
 const Expression *analyze_lone(Analyzer *analyzer, const ExpressionSyntax *syntax);
 const Expression *expand_macro(Analyzer *analyzer, size_t position, const Function *function,
                                ExpressionList arguments);
-// A `*` among them stands for its columns.
+// A `*` among them stands for its columns, but for partition columns.
 MUST_CHECK bool analyze_expressions(Analyzer *analyzer, const Scope *scope,
                                     ExpressionSyntaxList syntax, ExpressionList *expressions);
 // Converts to BOOLEAN, as WHERE does.

@@ -18,8 +18,10 @@ bool analyze_expressions(Analyzer *analyzer, const Scope *scope, ExpressionSynta
         ItemList items = {0};
         if (!analyze_star(analyzer, scope, *each, &items))
             return false;
-        FOR_EACH (item, items)
-            LIST_PUSH(analyzer->arena, *expressions, item->value);
+        FOR_EACH (item, items) {
+            if (!item->named.is_partition)
+                LIST_PUSH(analyzer->arena, *expressions, item->value);
+        }
     }
     return true;
 }

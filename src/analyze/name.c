@@ -231,7 +231,10 @@ bool analyze_star(Analyzer *analyzer, const Scope *scope, const ExpressionSyntax
     FOR_EACH (column, *scope->columns) {
         if (column->is_virtual || !belongs_to(column, owner ? owner->text.data : NULL))
             continue;
-        NamedColumn named = {.table = column->table, .name = column->name, .came_from_star = true};
+        NamedColumn named = {.table = column->table,
+                             .name = column->name,
+                             .is_partition = column->is_partition,
+                             .came_from_star = true};
         LIST_PUSH(analyzer->arena, *items, {named, refer(analyzer, syntax->position, column)});
     }
     return true;

@@ -72,7 +72,9 @@ bool analyze_set_operation(Analyzer *analyzer, const Scope *outer, const QuerySy
     FOR_EACH (field, fields) {
         LIST_PUSH(arena, plan.defines, query_add_column(analyzer->query, field->name, field->type));
         LIST_PUSH(arena, relation->columns,
-                  {.name = field->name, .column = LIST_LAST(plan.defines)});
+                  {.name = field->name,
+                   .column = LIST_LAST(plan.defines),
+                   .is_partition = operands[0].columns.items[field - fields.items].is_partition});
     }
     relation->plan = plan_make(arena, plan, NULL, NULL);
     if (plan.kind != PLAN_UNION || syntax->keeps_duplicates)

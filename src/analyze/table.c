@@ -85,9 +85,9 @@ static bool scan_table(Analyzer *analyzer, const Table *table, size_t position,
         LIST_PUSH(arena, relation->columns,
                   {.name = field->name,
                    .column = LIST_LAST(plan.defines),
-                   .is_virtual = i >= stored_count});
-        if (i >= table->storage.columns.count && i < stored_count &&
-            field->type->kind == TYPE_STRING)
+                   .is_virtual = i >= stored_count,
+                   .is_partition = i >= table->storage.columns.count && i < stored_count});
+        if (LIST_LAST(relation->columns).is_partition && field->type->kind == TYPE_STRING)
             column_set_add(arena, analyzer->string_partition_columns, LIST_LAST(plan.defines));
     }
     relation->plan = plan_make(arena, plan, NULL, NULL);

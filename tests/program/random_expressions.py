@@ -84,7 +84,7 @@ UNIONS = {
     "any": ["int", "long", "decimal", "real", "string", "boolean", "date", "timestamp"],
 }
 CHOICES = (
-    "if(<boolean>, <{0}>, <{0}>); coalesce(<{0}>, <{0}>); nullif(<{0}>, <{0}>); greatest(<{0}>, <{0}>);"
+    "if(<boolean>, <{0}>, <{0}>); coalesce(<{0}>, <{0}>); greatest(<{0}>, <{0}>);"
     " CASE WHEN <boolean> THEN <{0}> END; least(<{0}>, <{0}>); array(<{0}>, <{0}>)[<int> & 1]"
 )
 # For each kind, the expressions that give it.
@@ -99,7 +99,8 @@ FORMS = {
         shiftleft(<int>, <small>); shiftrightunsigned(<int>, <small>); field(<int>, <int>, <int>)""",
     "long": """<long> <times> <whole>; <long> % <whole>; <long> DIV <whole>; <long> | <whole>;
         cast(<number> AS bigint); cast(<text> AS bigint); floor(<real>); ceil(<real>);
-        crc32(<string>); shiftright(<long>, <small>); unix_timestamp(<moment>); abs(<long>)""",
+        crc32(<string>); shiftright(<long>, <small>); unix_timestamp(<moment>); abs(<long>);
+        nullif(<long>, <whole>)""",
     "decimal": """<decimal> <times> <exact>; <decimal> / <exact>; <decimal> % <exact>; - <decimal>;
         cast(<number> AS <fixed>); cast(<text> AS <fixed>); round(<decimal>, <small>);
         bround(<decimal>, <small>); floor(<decimal>); ceil(<decimal>); abs(<decimal>);
@@ -120,7 +121,7 @@ FORMS = {
         trunc(<moment>, <period>); next_day(<moment>, 'TU'); format_number(<exact>, <count>);
         conv(concat(<string>, '1'), 10, 16); bin(<whole>); md5(<string>); base64(cast(<string> AS binary));
         substring_index(<string>, ',', <small>); mask(<string>); elt(<count>, <string>, <string>);
-        split(<string>, ',')[<count>]; chr(<int> % 100 + 200); quote(<string>)""",
+        split(<string>, ',')[<count>]; chr(<int> % 100 + 200); quote(<string>); nullif(<string>, <string>)""",
     "char": "cast(<string> AS char(3)); cast(<int> AS char(6)); upper(<char>)",
     "boolean": """<number> <compare> <number>; <text> <compare> <text>; <int> <strictly> <string>;
         <moment> <compare> <moment>; <boolean> <compare> <boolean>; <boolean> AND <boolean>;
