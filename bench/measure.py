@@ -42,7 +42,7 @@ class Osmia:
     def session(self) -> Iterator[Engine]:
         """One process for many statements, as a connection is for a peer."""
         end = "end of the rows"
-        command = [self.program, "-S", "--warehouse", self.warehouse]
+        command = [str(self.program), "-S", "--warehouse", str(self.warehouse)]
         with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, text=True) as process:
 
             def rows(statements: list[str]) -> Rows:
@@ -102,7 +102,8 @@ def race(
     peers: Mapping[str, Callable[[], Rows | None]],
     runs: int,
 ) -> tuple[float, dict[str, float]]:
-    """A first run checks the answers, if there are any. Peers that trail far in it run no more."""
+    """A first run checks the answers, if there are any. Peers that trail far in it run no more,
+    and if the fastest takes over a second, all run only once more."""
     answer = ours()
     times = {}
     for name, work in peers.items():
@@ -112,7 +113,7 @@ def race(
         if answer and theirs is not None:
             check_agreement(name, theirs, answer)
     close = {name: peers[name] for name in peers if times[name] < 1.5 * min(times.values())}
-    times |= medians({"Osmia": ours, **close}, runs)
+    times |= medians({"Osmia": ours, **close}, 1 if times and min(times.values()) > 1 else runs)
     return times.pop("Osmia"), times
 
 

@@ -1,17 +1,11 @@
 // What the built-in functions share for checking their arguments and writing their loops.
 #pragma once
 
+#include "base/vectorised.h"
 #include "functions/builtins.h"
 #include "types/zone.h"
 
 #define ANY_COUNT SIZE_MAX
-
-// Compiles a loop a second time for wider vectors. The loader picks one.
-#if defined __x86_64__ && !defined __SANITIZE_THREAD__ // which starts after the loader has picked
-#define VECTORISED __attribute__((target_clones("avx2", "default")))
-#else
-#define VECTORISED
-#endif
 
 // For a loop that takes its body, or a width, as an argument and is compiled once for each.
 #define SPECIALISED static inline __attribute__((always_inline))

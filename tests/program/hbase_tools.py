@@ -16,7 +16,7 @@ from pathlib import Path
 from conftest import TESTBED
 
 HANDLER = "org.apache.hadoop.hive.hbase.HBaseStorageHandler"
-CODECS = ["NONE", "GZ", "SNAPPY", "LZ4", "ZSTD"]  # HBase needs native libraries for the others
+CODECS = ["NONE", "GZ", "SNAPPY", "LZ4", "ZSTD", "BZIP2", "LZO"]
 ENCODINGS = ["NONE", "PREFIX", "DIFF", "FAST_DIFF", "ROW_INDEX_V1"]
 SMALL_BLOCKS = "@hbase.table.sanity.checks=false"  # which HBase otherwise refuses
 ZOOKEEPER_PORT = 2181

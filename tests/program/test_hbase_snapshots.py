@@ -190,6 +190,8 @@ def test_version_2_and_damaged_files(osmia):
     assert "neither in" in osmia.error(query)
     copy = osmia.write(f"root/archive/{stored.relative_to(root)}", old)
     assert osmia.rows(query) == ["a\t1", "b\t2"]
+    keys = table("u", "k string, v map<string,string>", ":key,cf:", "test_old")
+    assert osmia.rows(query.replace("SELECT * FROM t", f"{keys} SELECT k FROM u")) == ["a", "b"]
     copy.write_bytes(old[:40] + b"\xff" + old[41:])
     assert "checksum is wrong" in osmia.error(query)
     copy.write_bytes(old[:-10])

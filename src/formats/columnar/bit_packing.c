@@ -1,5 +1,7 @@
 #include "formats/columnar/bit_packing.h"
 
+#include "base/vectorised.h"
+
 // Each width gets a loop of its own, in which all the shifts are constants.
 #define EIGHT_WIDTHS(X, base) \
     X((base) + 1)             \
@@ -49,7 +51,22 @@ unpack_low(const char *restrict bytes, size_t width, uint32_t *restrict values, 
     }
 }
 
+// Eight values of up to four bits, as levels have, are in one word.
+VECTORISED static void unpack_narrow(const char *bytes, uint32_t width, uint32_t *values,
+                                     size_t count) {
+    typedef uint32_t Eight __attribute__((vector_size(32)));
+    Eight shifts = (Eight){0, 1, 2, 3, 4, 5, 6, 7} * width;
+    for (size_t first = 0; first < count; first += 8, bytes += width) {
+        Eight eight = ((Eight){0} + (uint32_t)load_word(bytes)) >> shifts & ((1U << width) - 1);
+        memcpy(values + first, &eight, sizeof eight);
+    }
+}
+
 void unpack_low_bits_first(const char *bytes, size_t width, uint32_t *values, size_t count) {
+    if (width <= 4) {
+        unpack_narrow(bytes, (uint32_t)width, values, count);
+        return;
+    }
     switch (width) {
         WIDTHS_TO_32(LOW_CASE)
     default:

@@ -1,5 +1,6 @@
 #include "formats/orc/stream.h"
 
+#include "base/vectorised.h"
 #include "formats/columnar/bit_packing.h"
 
 enum {
@@ -161,7 +162,7 @@ static void read_deltas(WireReader *wire, bool is_signed, size_t width, uint64_t
         run[i] = value += run[i] * sign;
 }
 
-static size_t read_second_version_run(WireReader *wire, bool is_signed, uint64_t *run) {
+VECTORISED static size_t read_second_version_run(WireReader *wire, bool is_signed, uint64_t *run) {
     enum {
         SHORT_REPEAT,
         DIRECT,

@@ -1,5 +1,6 @@
 #include "formats/parquet/encodings.h"
 
+#include "base/vectorised.h"
 #include "formats/columnar/bit_packing.h"
 #include "formats/columnar/group_reader.h"
 
@@ -37,7 +38,7 @@ static void take_from_run(RunReader *runs, uint32_t *values, size_t count) {
     runs->used += count;
 }
 
-uint32_t parquet_read_runs(RunReader *runs, uint32_t *values, size_t count) {
+VECTORISED uint32_t parquet_read_runs(RunReader *runs, uint32_t *values, size_t count) {
     runs->wire.failed |= runs->width > 32;
     for (size_t done = 0; done < count && !runs->wire.failed;) {
         size_t length = min_size(runs->length - runs->used, count - done);

@@ -1,5 +1,6 @@
 #include "formats/parquet/leaf.h"
 
+#include "base/vectorised.h"
 #include "formats/columnar/bit_packing.h"
 #include "formats/columnar/group_reader.h"
 #include "formats/parquet/encodings.h"
@@ -152,25 +153,36 @@ static bool find_page(ParquetLeaf *leaf, Page *page, Error *error) {
     }
 }
 
+VECTORISED static void narrow_levels(const uint32_t *restrict wide, uint8_t *restrict levels,
+                                     size_t count) {
+    for (size_t i = 0; i < count; i++)
+        levels[i] = (uint8_t)wide[i];
+}
+
 // NULL if the levels are all `top`, and `may_omit`.
-static const uint32_t *read_levels(WireReader *contents, size_t size, uint32_t top, bool may_omit,
-                                   size_t count, Arena *arena) {
+static const uint8_t *read_levels(WireReader *contents, size_t size, uint32_t top, bool may_omit,
+                                  size_t count, Arena *arena) {
     RunReader runs = {.wire.bytes = wire_read_bytes(contents, size), .width = bits_needed(top)};
     WireReader first = runs.wire;
     uint64_t head = wire_read_varint(&first);
     if (!top ||
         (may_omit && !(head & 1) && head / 2 >= count && wire_read_big_endian(&first, 1) == top))
         return NULL;
-    uint32_t *levels = parquet_allocate_runs(arena, count);
-    uint32_t greatest = parquet_read_runs(&runs, levels, count);
-    contents->failed |= runs.wire.failed || greatest > top;
+    uint8_t *levels = arena_allocate(arena, count);
+    uint32_t *wide = parquet_allocate_runs(arena, min_size(count, BATCH_ROWS));
+    for (size_t done = 0; done < count && !contents->failed; done += BATCH_ROWS) {
+        size_t length = min_size(count - done, BATCH_ROWS);
+        contents->failed = parquet_read_runs(&runs, wide, length) > top || runs.wire.failed;
+        narrow_levels(wide, levels + done, length);
+    }
     return levels;
 }
 
-static size_t count_values(const ParquetLeaf *leaf, const uint32_t *definitions, size_t count) {
+VECTORISED static size_t count_values(const ParquetLeaf *leaf, const uint8_t *definitions,
+                                      size_t count) {
     uint32_t total = 0;
     for (size_t i = 0, top = leaf->top_definition; definitions && i < count; i++)
-        total += definitions[i] == (uint32_t)top;
+        total += definitions[i] == (uint8_t)top;
     return definitions ? total : count;
 }
 
@@ -280,16 +292,16 @@ static bool ready_page(ParquetLeaf *leaf, Error *error) {
            (find_page(leaf, &page, error) && decode_page(leaf, &page, error));
 }
 
-static void append_levels(Column *levels, const uint32_t *more, uint32_t fallback, size_t count) {
+static void append_levels(Column *levels, const uint8_t *more, uint32_t fallback, size_t count) {
     size_t first = column_extend(levels, count);
     for (size_t i = 0; i < count; i++)
-        ((uint32_t *)levels->values)[first + i] = more ? more[i] : fallback;
+        ((uint8_t *)levels->values)[first + i] = more ? more[i] : (uint8_t)fallback;
 }
 
 // Copies, since reading a page overwrites the last.
 static bool join_pages(ParquetLeaf *leaf, uint64_t rows_wanted, Arena *arena, Error *error) {
-    Column *definitions = column_create(arena, type_of(TYPE_INT), 0);
-    Column *repetitions = column_create(arena, type_of(TYPE_INT), 0);
+    Column *definitions = column_create(arena, type_of(TYPE_TINYINT), 0);
+    Column *repetitions = column_create(arena, type_of(TYPE_TINYINT), 0);
     Column *values = column_create(arena, leaf->type, 0);
     for (;;) {
         LeafRun run = leaf->run;

@@ -11,9 +11,9 @@
 // Some entries of a leaf. Only those with the greatest definition level have a value.
 typedef struct LeafRun {
     size_t count;
-    const uint32_t *definitions; // NULL if all are the greatest
-    const uint32_t *repetitions; // NULL if the leaf is in no list
-    const Column *values;        // of the table's type; perhaps a dictionary
+    const uint8_t *definitions; // NULL if all are the greatest
+    const uint8_t *repetitions; // NULL if the leaf is in no list
+    const Column *values;       // of the table's type; perhaps a dictionary
 } LeafRun;
 
 // Memory that one page after another uses. It comes from the group's arena, whose large blocks

@@ -1,10 +1,11 @@
 #include "formats/parquet/nesting.h"
 
+#include "base/vectorised.h"
 #include "formats/columnar/group_reader.h"
 #include "serde/convert.h"
 
 enum {
-    DEEPEST_ELEMENT = 255
+    DEEPEST_ELEMENT = 255 // so a level fits in a byte
 };
 
 // The schema.
@@ -188,18 +189,18 @@ static uint32_t definition_at(const ParquetLeaf *leaf, size_t entry) {
 
 static bool starts_slot(const ParquetLeaf *leaf, size_t entry, uint32_t definition,
                         uint32_t repetition) {
-    return definition_at(leaf, entry) >= definition &&
+    return (definition_at(leaf, entry) >= definition) &
            (!leaf->run.repetitions || leaf->run.repetitions[entry] <= repetition);
 }
 
 // For a leaf in no list, whose entries are the rows. Gives how many reach the level.
-static size_t mark_defined(const uint32_t *definitions, size_t count, uint32_t level,
-                           uint64_t *validity) {
+VECTORISED static size_t mark_defined(const uint8_t *definitions, size_t count, uint32_t level,
+                                      uint64_t *validity) {
     size_t total = 0;
     for (size_t first = 0; first < count; first += 64) {
         uint8_t flags[64] = {0};
         for (size_t i = 0, length = min_size(count - first, 64); i < length; i++)
-            flags[i] = definitions[first + i] >= level;
+            flags[i] = definitions[first + i] >= (uint8_t)level;
         for (size_t i = 0; i < 64; i += 8) {
             uint64_t eight;
             memcpy(&eight, flags + i, sizeof eight);
@@ -237,15 +238,17 @@ static uint64_t *find_validity(const ParquetNode *node, Slots slots, size_t *val
 static Slots measure_lists(const ParquetNode *node, Slots slots, ListEntry *lists) {
     const ParquetLeaf *leaf = node->leaf;
     Slots elements = {node->repeated->definition, node->repeated->repetition, 0};
+    // With no branch, since where lists end cannot be foreseen. `lists` has room for one more.
     size_t count = 0;
     for (size_t entry = 0; entry < leaf->run.count; entry++) {
-        if (starts_slot(leaf, entry, slots.definition, slots.repetition))
-            lists[count++] = (ListEntry){elements.count, 0};
-        if (count && starts_slot(leaf, entry, elements.definition, elements.repetition)) {
-            lists[count - 1].length++;
-            elements.count++;
-        }
+        lists[count].offset = elements.count;
+        count += starts_slot(leaf, entry, slots.definition, slots.repetition);
+        elements.count +=
+            (count > 0) & starts_slot(leaf, entry, elements.definition, elements.repetition);
     }
+    lists[count].offset = elements.count;
+    for (size_t i = 0; i < count; i++)
+        lists[i].length = lists[i + 1].offset - lists[i].offset;
     return elements;
 }
 
@@ -260,7 +263,8 @@ static const Column *assemble(const ParquetNode *node, Slots slots, Arena *arena
         return validity && valid_count == run->values->count
                    ? column_spread(arena, run->values, validity, slots.count)
                    : NULL;
-    Column *column = column_of_parent(arena, type, slots.count);
+    Column *column = column_of_parent(arena, type, slots.count + 1);
+    column->count = slots.count;
     if (valid_count < slots.count)
         column_add_nulls(column, &(Column){.validity = validity});
     if (type->layout == LAYOUT_LIST)

@@ -1,6 +1,7 @@
 #include "storage/hbase/definition.h"
 
 #include "clients/hbase/admin.h"
+#include "storage/hbase/snapshot/manifest.h"
 #include "storage/store.h"
 #include "types/text_parse.h"
 
@@ -209,12 +210,22 @@ static bool make_table(const HBaseTable *stored, Table *table, Arena *arena, Err
     return true;
 }
 
+// Its cluster may be gone, or out of reach.
+static bool is_over_snapshot(const HBaseTable *stored, Arena *arena) {
+    bool is_named;
+    return stored->table->kind == TABLE_EXTERNAL &&
+           *properties_get(&stored->options, "hbase.rootdir", "") &&
+           snapshot_is_named(stored, arena, &is_named, &(Error){0}) && is_named;
+}
+
 bool hbase_create(const Context *context, Table *table, Arena *arena, Error *error) {
     properties_remove(&table->properties, MARK_PROPERTY);
     const HBaseTable *stored = hbase_table_open(context, table, arena, error);
     if (!stored)
         return false;
     store_pin(table, HBASE_NAME_PROPERTY, stored->client->table, arena);
+    if (is_over_snapshot(stored, arena))
+        return true;
     TableSchema existing;
     return (hbase_describe_table(stored->client, arena, &existing, error) &&
             (existing.families.count ? check_existing(stored, &existing, arena, error)
