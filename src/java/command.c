@@ -48,7 +48,8 @@ static TextList launch_words(const Launch *launch, Arena *arena) {
 // When the JDK was last installed or updated, after which it would ignore an older archive.
 static int64_t java_installation_time(Arena *arena) {
     const char *tool = java_tool(arena, "java");
-    Bytes folders = bytes_of(strchr(tool, '/') || !getenv("PATH") ? "" : getenv("PATH"));
+    const char *path = strchr(tool, '/') ? NULL : getenv("PATH");
+    Bytes folders = bytes_of(path ? path : "");
     struct stat status = {0};
     bool is_found = stat(tool, &status) == 0;
     for (Bytes folder; !is_found && bytes_next_part(&folders, ':', &folder);)
