@@ -82,7 +82,7 @@ def run(osmia: Osmia, folder: Path, runs: int) -> None:
     speed_ups = []
 
     def peer_rows(text: str) -> Rows:
-        return peer.execute(text).fetchall()
+        return list(peer.execute(text).fetchall())
 
     print_heading("Call", "Osmia", "DuckDB", "Speed-up")
     with osmia.session() as rows:

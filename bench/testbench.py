@@ -96,7 +96,7 @@ def open_duckdb(suite: Suite, form: str) -> Engine:
         connection.execute(f"CREATE VIEW {table} AS FROM {suite.duckdb_source(form, table)}")
 
     def rows(statements: list[str]) -> Rows:
-        result = []
+        result: list[tuple[object, ...]] = []
         with connection.cursor() as cursor:
             for statement in statements:
                 for pattern, replacement in RESPELLINGS:

@@ -33,7 +33,8 @@ static Bytes requote_name(Buffer *out, Bytes rest) {
     buffer_append_byte(out, '`');
     for (size_t i = 1; i < rest.length; i++) {
         char letter = rest.data[i];
-        if (letter == '"' && (++i == rest.length || rest.data[i] != '"')) {
+        i += letter == '"';
+        if (letter == '"' && (i == rest.length || rest.data[i] != '"')) {
             buffer_append_byte(out, '`');
             return bytes_after(rest, i);
         }

@@ -42,8 +42,9 @@ static const Expression *single_value_operand(const Expression *condition) {
              value->operands.items[0]->has_subquery != value->operands.items[1]->has_subquery)))
         value = value->operands.items[!value->operands.items[0]->has_subquery];
     bool is_alone = operands[0]->has_subquery != operands[1]->has_subquery;
-    return is_alone && value->kind == EXPRESSION_SUBQUERY && value->subquery->use_count == 1 &&
-                   !value->subquery->outer_columns.count && !type_is_nested(value->type)
+    return is_alone && value->subquery && value->kind == EXPRESSION_SUBQUERY &&
+                   value->subquery->use_count == 1 && !value->subquery->outer_columns.count &&
+                   !type_is_nested(value->type)
                ? value
                : NULL;
 }

@@ -19,4 +19,4 @@ int compare_rows(const Column *left, size_t left_row, const Column *right, size_
 // Equal values have equal hashes. For tables in memory: this is not Hive's hash().
 uint64_t hash_row(const Column *column, size_t row);
 // Mixes each row of the column into its entry of `hashes`.
-void hash_column(const Column *column, size_t row_count, uint64_t *hashes);
+void hash_column(const Column *source, size_t row_count, uint64_t *hashes);

@@ -96,7 +96,8 @@ FORMS = {
         levenshtein(<string>, <string>); year(<moment>); month(<moment>); day(<moment>);
         quarter(<moment>); weekofyear(<moment>); dayofweek(<moment>); hour(<timestamp>);
         second(<timestamp>); datediff(<moment>, <moment>); size(split(<string>, <regex>));
-        shiftleft(<int>, <small>); shiftrightunsigned(<int>, <small>); field(<int>, <int>, <int>)""",
+        shiftleft(<int>, <small>); shiftrightunsigned(<int>, <small>);
+        field(<int>, <int>, <int>)""",
     "long": """<long> <times> <whole>; <long> % <whole>; <long> DIV <whole>; <long> | <whole>;
         cast(<number> AS bigint); cast(<text> AS bigint); floor(<real>); ceil(<real>);
         crc32(<string>); shiftright(<long>, <small>); unix_timestamp(<moment>); abs(<long>);
@@ -119,9 +120,11 @@ FORMS = {
         cast(<boolean> AS string); cast(<exact> AS varchar(4)); cast(<char> AS string);
         date_format(<moment>, <pattern>); last_day(<moment>); add_months(<moment>, <small>);
         trunc(<moment>, <period>); next_day(<moment>, 'TU'); format_number(<exact>, <count>);
-        conv(concat(<string>, '1'), 10, 16); bin(<whole>); md5(<string>); base64(cast(<string> AS binary));
+        conv(concat(<string>, '1'), 10, 16); bin(<whole>); md5(<string>);
+        base64(cast(<string> AS binary));
         substring_index(<string>, ',', <small>); mask(<string>); elt(<count>, <string>, <string>);
-        split(<string>, ',')[<count>]; chr(<int> % 100 + 200); quote(<string>); nullif(<string>, <string>)""",
+        split(<string>, ',')[<count>]; chr(<int> % 100 + 200); quote(<string>);
+        nullif(<string>, <string>)""",
     "char": "cast(<string> AS char(3)); cast(<int> AS char(6)); upper(<char>)",
     "boolean": """<number> <compare> <number>; <text> <compare> <text>; <int> <strictly> <string>;
         <moment> <compare> <moment>; <boolean> <compare> <boolean>; <boolean> AND <boolean>;

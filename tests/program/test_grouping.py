@@ -63,7 +63,8 @@ def test_cube(osmia, rows):
 def test_keys_of_a_join_filter_each_branch_of_a_union(osmia, rows):
     query = """SELECT u.k, count(*)
         FROM (SELECT n, many AS k FROM t UNION ALL SELECT many, n FROM t) u
-        JOIN (SELECT explode(array(5, 7919, 195000, -1)) AS k) wanted ON u.k = wanted.k GROUP BY u.k"""
+        JOIN (SELECT explode(array(5, 7919, 195000, -1)) AS k) wanted ON u.k = wanted.k
+        GROUP BY u.k"""
     keys = (key for many, _, number in rows for key in (many, number))
     assert answer(osmia, query, 3) == lines(
         Counter((key,) for key in keys if key in (5, 7919, 195000))

@@ -1,4 +1,4 @@
-"""Random expressions and casts, on Osmia and on real Hive. EXPRESSIONS and SEED make a longer run."""
+"""Random expressions and casts, on Osmia and real Hive. EXPRESSIONS and SEED make a longer run."""
 
 import math
 import os
