@@ -70,7 +70,7 @@ LITERALS = {
     "fixed": ["decimal(10,0)", "decimal(4,1)", "decimal(18,8)", "decimal(20,3)"],
     "like": ["'%l%'", "'_2'", "'a%'", "'%'", "'\\\\%%'"],
     "regex": ["'[a-z]+'", "'^\\\\d'", "'l{2}|,'", "'(\\\\w)\\\\s'", "'.$'"],
-    "pattern": ["'yyyy/MM/dd'", "'HH:mm:ss.SSS'", "'EEE, d MMM yy'", "'D hh a'"],
+    "pattern": ["'yyyy/MM/dd'", "'HH.mm:ss.SSS'", "'EEE, d MMM yy'", "'D hh a'"],
     "unit": ["DAY", "MONTH", "YEAR"],
     "period": ["'MM'", "'YY'", "'Q'"],
     "zone": ["'America/Los_Angeles'", "'Asia/Kolkata'", "'GMT+3'"],
