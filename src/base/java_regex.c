@@ -175,6 +175,10 @@ bool matcher_find(Matcher *matcher, bool *is_found, Error *error) {
     return true;
 }
 
+const size_t *matcher_bounds(const Matcher *matcher) {
+    return matcher->bounds;
+}
+
 Bytes matcher_group(const Matcher *matcher, size_t group) {
     const size_t *bounds = matcher->bounds + 2 * group;
     return bounds[0] == PCRE2_UNSET

@@ -25,6 +25,8 @@ void matcher_start(Matcher *matcher, const Regex *regex, Bytes text);
 MUST_CHECK bool matcher_find(Matcher *matcher, bool *is_found, Error *error);
 // Its `data` is NULL if the group took no part in the match.
 Bytes matcher_group(const Matcher *matcher, size_t group);
+// The offsets of each group's start and end, in turn. They are SIZE_MAX if it took no part.
+const size_t *matcher_bounds(const Matcher *matcher);
 
 // Rewrites what Java and PCRE2 spell differently. False if it nests too deep.
 MUST_CHECK bool regex_translate(Buffer *output, Bytes pattern);

@@ -39,6 +39,15 @@ ALWAYS_INLINE uint64_t follow_quotes(Indexer *indexer, uint64_t quotes, uint64_t
     return quoted;
 }
 
+// For marks that are all breaks. The first two are stored even if they are not there.
+ALWAYS_INLINE void put_breaks(const Indexer *indexer, uint64_t breaks, uint32_t base) {
+    for (size_t i = 0; i < 2 || breaks; i++, breaks &= breaks - 1) {
+        indexer->marks[indexer->mark_count + i] =
+            base + (uint32_t)__builtin_ctzll(breaks | UINT64_C(1) << 63);
+        indexer->next_line_mark[i] = (uint32_t)(indexer->mark_count + i);
+    }
+}
+
 // `inside` has a bit for each byte of the block that counts.
 ALWAYS_INLINE void index_block(Indexer *indexer, const char *data, size_t offset,
                                FieldSyntax syntax, uint64_t inside) {
@@ -54,8 +63,12 @@ ALWAYS_INLINE void index_block(Indexer *indexer, const char *data, size_t offset
         all &= ~quoted;
         breaks &= ~quoted;
     }
-    put_bits(indexer->marks + indexer->mark_count, all, (uint32_t)offset + 1);
-    put_ranks(indexer->next_line_mark, breaks, all, (uint32_t)indexer->mark_count);
+    if (syntax.has_separator) {
+        put_bits(indexer->marks + indexer->mark_count, all, (uint32_t)offset + 1);
+        put_ranks(indexer->next_line_mark, breaks, all, (uint32_t)indexer->mark_count);
+    } else {
+        put_breaks(indexer, breaks, (uint32_t)offset + 1);
+    }
     indexer->mark_count += (size_t)__builtin_popcountll(all);
     indexer->next_line_mark += __builtin_popcountll(breaks);
     indexer->returns |= returns;
@@ -87,12 +100,16 @@ ALWAYS_INLINE bool index_blocks(const char *data, size_t start, size_t end, Fiel
 
 static KERNEL void index_lines(const char *data, size_t start, size_t end, char separator,
                                LineIndex *index) {
-    index_blocks(data, start, end, (FieldSyntax){.separator = separator}, index);
+    if (separator == '\n')
+        index_blocks(data, start, end, (FieldSyntax){.separator = '\n'}, index);
+    else
+        index_blocks(data, start, end, (FieldSyntax){.has_separator = true, .separator = separator},
+                     index);
 }
 
 static KERNEL bool index_quoted_lines(const char *data, size_t start, size_t end,
                                       FieldSyntax syntax, LineIndex *index) {
-    syntax.has_quote = true;
+    syntax.has_quote = syntax.has_separator = true;
     return index_blocks(data, start, end, syntax, index);
 }
 

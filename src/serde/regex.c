@@ -128,6 +128,16 @@ static bool check_groups(const RegexSerde *serde, Error *error) {
     return error_hint(error, "write a group that is no column as (?:...).");
 }
 
+// `start` is the record's, in the batch's data.
+static void take_groups(const RegexSerde *serde, uint32_t start, size_t row) {
+    const size_t *bounds = matcher_bounds(serde->matcher) + 2;
+    for (size_t column = 0, count = serde->table.needed_count; column < count;
+         column++, bounds += 2) {
+        Span span = {start + (uint32_t)bounds[0], start + (uint32_t)bounds[1] + 1};
+        field_table_set(&serde->table, row, column, bounds[0] == SIZE_MAX ? (Span){0} : span);
+    }
+}
+
 static bool start_batch(void *opaque, Records *records, Error *error) {
     RegexSerde *serde = opaque;
     FieldTable *table = &serde->table;
@@ -141,17 +151,13 @@ static bool start_batch(void *opaque, Records *records, Error *error) {
         matcher_start(serde->matcher, serde->regex, records_bytes(records, row));
         if (!matcher_find(serde->matcher, &is_found, error))
             return false;
-        if (!is_found && !unmatched.count++)
-            unmatched.example = records_bytes(records, row);
-        for (size_t column = 0; column < table->needed_count; column++) {
-            Bytes group = is_found && table->spans[column]
-                              ? matcher_group(serde->matcher, column + 1)
-                              : (Bytes){0};
-            field_table_set(table, row, column,
-                            group.data
-                                ? span_between(records->data, group.data, group.data + group.length)
-                                : (Span){0});
+        if (is_found) {
+            take_groups(serde, records_span(records, row).start, row);
+            continue;
         }
+        field_table_clear(table, row, 0);
+        if (!unmatched.count++)
+            unmatched.example = records_bytes(records, row);
     }
     notices_count_records(table->schema->context->notices, table->schema->table_name,
                           "did not match input.regex and became NULL", unmatched.count,

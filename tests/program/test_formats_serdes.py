@@ -433,5 +433,9 @@ def test_rare_values_among_plain_ones_are_escaped(osmia, clause):
 
 
 def test_regex_counts_characters_in_ascii_lines_and_others(osmia):
-    clause = serde("serde2.RegexSerDe", input_regex="(.{2})(.*)")
-    assert read(osmia, "abc\néüc\n", "a string, b string", clause) == ["ab\tc", "éü\tc"]
+    clause = serde("serde2.RegexSerDe", input_regex="(.{2})(c)?")
+    assert read(osmia, "abc\néüc\nab\n", "a string, b string", clause) == [
+        "ab\tc",
+        "éü\tc",
+        "ab\tNULL",
+    ]
