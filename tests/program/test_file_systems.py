@@ -1,6 +1,7 @@
 """Tables, loads and dfs commands on HDFS and S3, and commits there that are cut short."""
 
 import gzip
+import getpass
 import http.client
 import http.server
 import itertools
@@ -33,7 +34,7 @@ def s3(method, path, body=b""):
 def webhdfs(path, operation):
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with opener.open(
-        f"http://127.0.0.1:9870/webhdfs/v1{urllib.parse.quote(path)}?op={operation}"
+        f"http://127.0.0.1:9870/webhdfs/v1{urllib.parse.quote(path)}?op={operation}&user.name={getpass.getuser()}"
     ) as reply:
         return reply.read()
 
