@@ -86,12 +86,36 @@ static bool parse(Bytes text, const Zone *zone, Column *result, size_t row) {
     return true;
 }
 
+// HH:mm, HH:mm:ss or HH:mm:ss.SSS is that time on the day of the statement.
+static bool parse_time_of_today(const Invocation *invocation, Bytes text, Column *result,
+                                size_t row) {
+    TypeKind kind = result->type->kind;
+    bool has_length = text.length == strlen("HH:mm") || text.length == strlen("HH:mm:ss") ||
+                      text.length == strlen("HH:mm:ss.SSS");
+    if ((kind != TYPE_DATE && kind != TYPE_TIMESTAMP) || !has_length || text.data[2] != ':' ||
+        !ascii_is_digit(text.data[4]))
+        return false;
+    const Moment *moment = &invocation->call->context->moment;
+    const char *stamp = arena_format(invocation->arena, "1970-01-01 %.*s%s", BYTES_FORMAT(text),
+                                     text.length == strlen("HH:mm") ? ":00" : "");
+    const Zone *zone = zone_find(invocation->arena, bytes_of(moment->zone_name));
+    Int128 time;
+    if (!zone || !text_parse_whole_timestamp(bytes_of(stamp), &time) || time >= NANOSECONDS_PER_DAY)
+        return false;
+    Int128 today = timestamp_split(zone_to_local(zone, (Int128)moment->now_ms * 1000000)).days;
+    column_set_integer(result, row, kind == TYPE_DATE ? today : today * NANOSECONDS_PER_DAY + time);
+    return true;
+}
+
 static bool cast_from_text(const Invocation *invocation, Column *result, Error *error UNUSED) {
     const uint64_t *unusual =
         lazy_parse_usual(invocation->call->context, invocation->arguments[0], result);
     FOR_EACH_MARKED_ROW (row, unusual, result->count) {
-        if (!column_is_null(result, row) && !parse(column_bytes(invocation->arguments[0], row),
-                                                   invocation->call->data, result, row))
+        if (column_is_null(result, row))
+            continue;
+        Bytes text = column_bytes(invocation->arguments[0], row);
+        if (!parse(text, invocation->call->data, result, row) &&
+            !parse_time_of_today(invocation, text, result, row))
             column_set_null(result, row);
     }
     return true;
