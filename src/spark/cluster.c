@@ -156,6 +156,7 @@ static bool add_up_receipts(const Running *running, LeafList leaves) {
                              shuffle->number);
         shuffle->row_count += receipt->row_count;
         shuffle->size_bytes += receipt->size_bytes;
+        sketch_merge(&shuffle->keys, &receipt->keys);
         has_all_packets &= receipt->packets.count == receipt->packet_count;
         notices_merge(cutter->request.context->notices, receipt->notices);
         for (size_t k = 0; task->splits.count && k < TRAFFIC_COUNTERS; k++)

@@ -4,6 +4,21 @@
 #include "execute/lookup.h"
 #include "spark/cutter.h"
 
+#include <math.h>
+
+// A join that may multiply rows by more than this waits for others, which may give it more keys.
+static const double FEW_PARTNERS = 4;
+
+typedef struct Pairing {
+    const Plan *join;
+    Fragment sides[2];
+    bool may_wait;
+    // Set by join_sides. If the join waits, the side that ran is replaced by its rows.
+    double partners; // rows of that side for each of its keys
+    bool waits;
+    Fragment joined;
+} Pairing;
+
 // Each task then needs only its own part of the other side.
 static bool may_repeat(JoinKind kind, size_t side) {
     return kind == JOIN_INNER || (kind != JOIN_FULL && side == (kind != JOIN_RIGHT));
@@ -69,11 +84,23 @@ static void keep_hashes(Cutter *cutter, JoinKind kind, const Fragment sides[2], 
     }
 }
 
-static bool spread_sides(Cutter *cutter, const Plan *join, size_t small, JoinKeys keys,
-                         Fragment sides[2]) {
+static bool decide_to_wait(const Cutter *cutter, Pairing *pairing, const Shuffle *shuffle) {
+    pairing->partners = (double)shuffle->row_count / fmax(sketch_count(&shuffle->keys), 1);
+    pairing->waits =
+        pairing->may_wait && !cutter->request.only_explains && pairing->partners > FEW_PARTNERS;
+    return pairing->waits;
+}
+
+static bool spread_sides(Cutter *cutter, Pairing *pairing, size_t small, JoinKeys keys) {
+    const Plan *join = pairing->join;
+    Fragment *sides = pairing->sides;
     Fragment *large = &sides[!small];
     bool is_hashed = keep_hashed_keys(cutter->arena, large, !small, &keys);
     Shuffle *shuffle = fragment_end(cutter, &sides[small], keys.sides[small]);
+    if (shuffle && decide_to_wait(cutter, pairing, shuffle)) {
+        sides[small] = receive_divided(cutter, shuffle, keys.sides[small]);
+        return true;
+    }
     if (!shuffle || !receive_whole(cutter, shuffle, &sides[small]))
         return false;
     bool is_small = shuffle->size_bytes <= cutter->broadcast_bytes;
@@ -96,7 +123,10 @@ static bool spread_sides(Cutter *cutter, const Plan *join, size_t small, JoinKey
     return true;
 }
 
-static bool join_fragments(Cutter *cutter, const Plan *join, Fragment sides[2], Fragment *joined) {
+static bool join_sides(Cutter *cutter, Pairing *pairing) {
+    const Plan *join = pairing->join;
+    Fragment *sides = pairing->sides;
+    Fragment *joined = &pairing->joined;
     JoinKeys keys = join_keys(cutter->arena, plan_over(cutter, join, sides[0].plan, sides[1].plan));
     size_t small = sides[1].estimated_rows <= sides[0].estimated_rows;
     bool has_keys = keys.sides[0].count > 0;
@@ -106,7 +136,7 @@ static bool join_fragments(Cutter *cutter, const Plan *join, Fragment sides[2], 
         !(fragment_gather(cutter, &sides[0]) && fragment_gather(cutter, &sides[1])))
         return false;
     if ((sides[0].shares.count || sides[1].shares.count) &&
-        !spread_sides(cutter, join, small, keys, sides))
+        !spread_sides(cutter, pairing, small, keys))
         return false;
     *joined = sides[!small];
     joined->plan = plan_over(cutter, join, sides[0].plan, sides[1].plan);
@@ -115,9 +145,17 @@ static bool join_fragments(Cutter *cutter, const Plan *join, Fragment sides[2], 
     return true;
 }
 
+typedef struct Member {
+    Fragment fragment;
+    // As of when its join last had to wait.
+    size_t key_count;
+    double partners;
+} Member;
+
 // Inner joins, one on top of another.
 typedef struct JoinRun {
-    LIST(Fragment) members;
+    Fragment joined;           // so far
+    LIST(Member) members;      // that are left
     ExpressionList conditions; // that no join has taken yet
     ColumnSet wanted;
 } JoinRun;
@@ -137,7 +175,7 @@ static bool add_members(Cutter *cutter, const Plan *plan, JoinRun *run) {
         Fragment member;
         if (!cut_plan(cutter, plan, &member))
             return false;
-        LIST_PUSH(cutter->arena, run->members, member);
+        LIST_PUSH(cutter->arena, run->members, {.fragment = member});
         return true;
     }
     FOR_EACH (condition, plan->expressions)
@@ -146,42 +184,84 @@ static bool add_members(Cutter *cutter, const Plan *plan, JoinRun *run) {
            add_members(cutter, plan->inputs.items[1], run);
 }
 
-// The first that keys lead to, so that tables listed with commas are not crossed.
-static const Plan *take_next_join(Cutter *cutter, JoinRun *run, Fragment sides[2]) {
-    size_t chosen = 0;
-    for (size_t i = run->members.count; i-- > 0;) {
-        const Plan *join =
-            join_on_conditions(cutter->arena, sides[0].plan, run->members.items[i].plan,
-                               run->conditions, &run->wanted, &(ExpressionList){0});
-        chosen = join_keys(cutter->arena, join).sides[0].count ? i : chosen;
+static const Plan *propose_join(const Cutter *cutter, const JoinRun *run, const Member *member,
+                                ExpressionList *rest) {
+    return join_on_conditions(cutter->arena, run->joined.plan, member->fragment.plan,
+                              run->conditions, &run->wanted, rest);
+}
+
+static size_t count_keys(const Cutter *cutter, const JoinRun *run, const Member *member) {
+    return join_keys(cutter->arena, propose_join(cutter, run, member, &(ExpressionList){0}))
+        .sides[0]
+        .count;
+}
+
+// The first that new keys lead to, so that tables listed with commas are not crossed. If all those
+// have had to wait, the one that multiplies rows least.
+static Member *choose_member(const Cutter *cutter, const JoinRun *run, bool *may_wait) {
+    Member *fresh = NULL;
+    Member *waiting = NULL;
+    size_t linked_count = 0;
+    FOR_EACH (member, run->members) {
+        size_t key_count = count_keys(cutter, run, member);
+        linked_count += key_count > 0;
+        if (key_count > member->key_count)
+            fresh = fresh ? fresh : member;
+        else if (key_count && (!waiting || member->partners < waiting->partners))
+            waiting = member;
     }
-    sides[1] = run->members.items[chosen];
-    memmove(&run->members.items[chosen], &run->members.items[chosen + 1],
-            (--run->members.count - chosen) * sizeof(Fragment));
-    return join_on_conditions(cutter->arena, sides[0].plan, sides[1].plan, run->conditions,
-                              &run->wanted, &run->conditions);
+    *may_wait = fresh && linked_count > 1;
+    return fresh ? fresh : waiting ? waiting : run->members.items;
+}
+
+static void remove_member(JoinRun *run, Member *member) {
+    memmove(member, member + 1, (size_t)(&LIST_LAST(run->members) - member) * sizeof *member);
+    run->members.count--;
+}
+
+static bool try_next_join(Cutter *cutter, JoinRun *run) {
+    bool may_wait;
+    ExpressionList rest;
+    Member *member = choose_member(cutter, run, &may_wait);
+    Pairing pairing = {propose_join(cutter, run, member, &rest),
+                       {run->joined, member->fragment},
+                       .may_wait = may_wait};
+    if (!join_sides(cutter, &pairing))
+        return false;
+    if (pairing.waits) {
+        *member = (Member){pairing.sides[1], count_keys(cutter, run, member), pairing.partners};
+        run->joined = pairing.sides[0];
+        return true;
+    }
+    run->joined = pairing.joined;
+    run->conditions = rest;
+    remove_member(run, member);
+    return true;
 }
 
 static bool cut_join_run(Cutter *cutter, const Plan *top, Fragment *fragment) {
     JoinRun run = {.wanted = top->outputs};
     if (!add_members(cutter, top, &run))
         return false;
-    *fragment = *run.members.items++;
-    for (run.members.count--; run.members.count;) {
-        Fragment sides[2] = {*fragment};
-        if (!join_fragments(cutter, take_next_join(cutter, &run, sides), sides, fragment))
+    run.joined = run.members.items[0].fragment;
+    remove_member(&run, run.members.items);
+    while (run.members.count) {
+        if (!try_next_join(cutter, &run))
             return false;
     }
+    *fragment = run.joined;
     return true;
 }
 
 bool cut_join(Cutter *cutter, const Plan *join, Fragment *fragment) {
     if (may_change_places(join))
         return cut_join_run(cutter, join, fragment);
-    Fragment sides[2];
-    return cut_plan(cutter, join->inputs.items[0], &sides[0]) &&
-           cut_plan(cutter, join->inputs.items[1], &sides[1]) && cut_subqueries(cutter, join) &&
-           join_fragments(cutter, join, sides, fragment);
+    Pairing pairing = {.join = join};
+    bool is_cut = cut_plan(cutter, join->inputs.items[0], &pairing.sides[0]) &&
+                  cut_plan(cutter, join->inputs.items[1], &pairing.sides[1]) &&
+                  cut_subqueries(cutter, join) && join_sides(cutter, &pairing);
+    *fragment = pairing.joined;
+    return is_cut;
 }
 
 // What does not depend on the outer row runs once. The rest runs where that row is.

@@ -13,6 +13,7 @@ typedef struct Shuffle {
     ReceiptList receipts;
     uint64_t row_count;
     uint64_t size_bytes;
+    Sketch keys;
     bool is_in_spark;
     bool is_in_hand; // in this process's inbox
     Inbox inbox;

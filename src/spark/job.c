@@ -56,6 +56,8 @@ static void archive_receipt(Archive *archive, void *value) {
     ARCHIVE_NUMBER(archive, receipt->checksum);
     archive_bytes_list(archive, &receipt->packets);
     ARCHIVE_BYTES(archive, receipt->sample);
+    for (size_t i = 0; i < SKETCH_REGISTERS; i++)
+        ARCHIVE_NUMBER(archive, receipt->keys.ranks[i]);
     ARCHIVE_BYTES(archive, receipt->commit_message);
     ARCHIVE_TEXT(archive, receipt->staging_folder);
     ARCHIVE_NUMBER(archive, receipt->read_rows);

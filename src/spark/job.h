@@ -3,6 +3,7 @@
 #pragma once
 
 #include "algebra/plan.h"
+#include "spark/sketch.h"
 
 // What makes a worker's connection like the driver's. Its paths start in the folder that the
 // shipments are unpacked in.
@@ -69,6 +70,7 @@ typedef struct Receipt {
     uint64_t checksum; // of the packets, in any order
     BytesList packets; // all or none
     Bytes sample;      // a packet of keys
+    Sketch keys;       // that were hashed
     Bytes commit_message;
     const char *staging_folder;
     size_t read_rows;

@@ -120,8 +120,10 @@ static void find_by_hash(const Router *router, const Batch *keys, uint32_t *numb
         hashes[row] = BUCKET_SEED;
     for (size_t i = 0; i < keys->column_count; i++)
         hash_column(keys->columns[i], keys->row_count, hashes);
-    for (size_t row = 0; row < keys->row_count; row++)
+    for (size_t row = 0; row < keys->row_count; row++) {
         numbers[row] = (uint32_t)((UInt128)hashes[row] * router->bucket_count >> 64);
+        sketch_add(&router->receipt->keys, hashes[row]);
+    }
 }
 
 // A counting sort gives each bucket its rows in one call, in their order.

@@ -16,7 +16,7 @@ typedef struct PartFinder {
     void *writer;
 } PartFinder;
 
-// It fills the receipt's counts, checksum and sample. The receipt has its task's number.
+// It fills the receipt's counts, checksum, sample and sketch. The receipt has its task's number.
 Router *router_create(const Query *query, const Route *route, PartFinder parts, PacketTaker taker,
                       Receipt *receipt, Arena *arena);
 MUST_CHECK bool router_add(Router *router, const Batch *batch, Error *error);

@@ -103,6 +103,7 @@ static bool run_here(Cutter *cutter, const Fragment *fragment, Query *query, Shu
         route_query(cutter->request.context, cutter->request.engine, query, router, cutter->error);
     shuffle->row_count = receipt.row_count;
     shuffle->size_bytes = receipt.size_bytes;
+    shuffle->keys = receipt.keys;
     arena_destroy(arena);
     return shuffle->is_in_hand;
 }

@@ -142,6 +142,14 @@ def test_explain_shows_the_stages(spark):
     assert any(re.match(rf"  tasks: 8, rows: {COUNT}, bytes: \d+", line) for line in analyzed)
 
 
+def test_a_join_that_would_multiply_rows_waits(spark):
+    query = """SELECT count(*) FROM numbers a JOIN numbers b ON a.g = b.g
+        JOIN numbers c ON a.n = c.n AND b.n = c.n"""
+    counts = re.findall(r"tasks: \d+, rows: (\d+)", "".join(spark.rows(f"EXPLAIN ANALYZE {query}")))
+    assert max(map(int, counts)) == COUNT
+    assert spark.rows(query) == [str(COUNT)]
+
+
 def test_a_result_larger_than_one_fetch(spark):
     spark.rows("SET osmia.spark.task.bytes=1000000000; SET osmia.memory.limit=64MB")
     rows = "SELECT n, rpad(s, 4000, n) AS padded FROM numbers"
