@@ -126,7 +126,7 @@ def test_timing_and_warnings_go_to_stderr_unless_silent(osmia):
 @pytest.mark.parametrize(
     ("statement", "cause"),
     [
-        ("SET hive.exec.default.partition.name=none", "would change results"),
+        ("SET hive.datetime.formatter=SIMPLE", "would change results"),
         ("SET osmia.thread=2", "did you mean osmia.threads?"),
         ("SET hive.exec.dynamic.partition=perhaps", "must be true or false"),
         ("SET osmia.memory.limit=lots", "must be a size"),
