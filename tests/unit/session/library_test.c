@@ -150,8 +150,12 @@ static void abort_write(Write *write, UNUSED Error *cause) {
 }
 
 static void add_handler(Arena *arena, Registry *registry) {
-    static const WriterMethods writer = {begin,        open_writer, write_rows,
-                                         close_writer, commit,      abort_write};
+    static const WriterMethods writer = {.begin = begin,
+                                         .open = open_writer,
+                                         .write = write_rows,
+                                         .close = close_writer,
+                                         .commit = commit,
+                                         .abort = abort_write};
     static const Handler handler = {
         .name = "log", .check = check, .create = create, .drop = drop, .writer = &writer};
     registry_add(arena, registry, REGISTRY_HANDLER, "test.Log", &handler);
