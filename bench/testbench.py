@@ -20,6 +20,8 @@ RESPELLINGS = [
     (r"([-+])\s*(\d+) days", r"\1 \2"),
     (r"\bjoin (q11_sum_tmp_cached|\(\s*select\s+cntrycode)", r"cross join \1"),
     (r"\b(year)\((\w+date)\)", r"\1(\2::date)"),
+    # Summed twice on several threads, these doubles would not always equal their own maximum.
+    (r"view ((?:if exists )?revenue_cached)", r"table \1"),
     (r"drop (view|table) (?!if)", r"drop \1 if exists "),
     (r" stored as orc", ""),
     (r"\)\s+at,", ') "at",'),
