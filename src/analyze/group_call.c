@@ -1,5 +1,6 @@
 // Calls of aggregate and window functions.
 #include "analyze/analyzer.h"
+#include "functions/builtins.h"
 
 OrderTerm order_term(const Analyzer *analyzer, const OrderSyntax *syntax, const Expression *value) {
     bool nulls_are_largest = analyzer_flag(analyzer, "hive.default.nulls.last", true);
@@ -212,7 +213,14 @@ static const Expression *analyze_own_call(Analyzer *analyzer, const Scope *scope
     if (text_equal(function->name, "sum") && arguments.count == 1 &&
         type_is_text(arguments.items[0]->type))
         arguments.items[0] = as_addend(analyzer, syntax->position, arguments.items[0]);
-    return add_call(analyzer, scope->block, syntax, pending, function->name, arguments);
+    const Function *windowed = NULL;
+    if (syntax->window &&
+        !context_find(analyzer->context, REGISTRY_FUNCTION,
+                      arena_format(analyzer->arena, "%s" OVER_WINDOW_SUFFIX, function->name),
+                      (const void **)&windowed, analyzer->error))
+        return NULL;
+    return add_call(analyzer, scope->block, syntax, pending, (windowed ? windowed : function)->name,
+                    arguments);
 }
 
 const Expression *analyze_group_call(Analyzer *analyzer, const Scope *scope,

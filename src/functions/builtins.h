@@ -3,6 +3,9 @@
 
 #include "functions/function.h"
 
+// An aggregate whose name is another's with this after it takes that one's place over a window.
+#define OVER_WINDOW_SUFFIX " OVER"
+
 void functions_register(Arena *arena, Registry *registry);
 
 // CAST. It is bound with `result_type` already set, and fails if Hive has no such cast.

@@ -1,5 +1,6 @@
 // Binds and runs Java functions. Java resolves overloads and converts arguments, as it does in
 // Hive.
+#include "functions/builtins.h"
 #include "java/function_call.h"
 #include "java/java.h"
 
@@ -33,8 +34,9 @@ static JavaInstance *start_instance(const Call *call, bool runs, Arena *arena, E
     const JavaFunction *function = call->function->definition;
     FieldList fields = argument_fields(call, arena);
     JavaInstance *instance = ARENA_NEW(arena, JavaInstance);
-    instance->channel = java_channel_open(call->context, kind_names[call->function->kind],
-                                          function->class_name, function->subject, arena, error);
+    const char *task = function->is_over_window ? "window" : kind_names[call->function->kind];
+    instance->channel = java_channel_open(call->context, task, function->class_name,
+                                          function->subject, arena, error);
     if (!instance->channel || !row_coder_open(&instance->arguments, call->context,
                                               function->subject, fields, arena, error))
         return NULL;
@@ -147,20 +149,22 @@ static bool find_kind(const Context *context, const JavaFunction *function, Func
 const Function *java_function_load(const Context *context, const char *name, Arena *arena,
                                    Error *error) {
     const char *colon = strrchr(name, ':');
+    const char *suffix = strstr(colon, OVER_WINDOW_SUFFIX);
     const JavaFunction *definition = ARENA_MAKE(
         arena, JavaFunction,
         arena_format(arena, "function %.*s", BYTES_FORMAT(bytes_between(name + 1, colon))),
-        colon + 1);
+        suffix ? arena_copy_text(arena, bytes_between(colon + 1, suffix)) : colon + 1,
+        suffix != NULL);
     Function *function =
         ARENA_MAKE(arena, Function, .name = name, .bind = bind_java, .definition = definition);
     return find_kind(context, definition, &function->kind, error) ? function : NULL;
 }
 
-#define HIVES(name, class_name, usage, summary)                                   \
-    {                                                                             \
-        name, FUNCTION_SCALAR, usage, summary, bind_java, &(const JavaFunction) { \
-            "function " name, "org.apache.hadoop.hive.ql.udf.generic." class_name \
-        }                                                                         \
+#define HIVES(name, class_name, usage, summary)                                          \
+    {                                                                                    \
+        name, FUNCTION_SCALAR, usage, summary, bind_java, &(const JavaFunction) {        \
+            "function " name, "org.apache.hadoop.hive.ql.udf.generic." class_name, false \
+        }                                                                                \
     }
 
 const Function java_functions[] = {

@@ -8,6 +8,7 @@
 typedef struct JavaFunction {
     const char *subject;
     const char *class_name;
+    bool is_over_window;
 } JavaFunction;
 
 // One thread's instance of a call.

@@ -118,7 +118,9 @@ static uint64_t guess_rows(const Plan *plan, uint64_t input_rows) {
 static bool cut_step(Cutter *cutter, const Plan *plan, Fragment *fragment) {
     if (!cut_plan(cutter, plan_input(plan), fragment))
         return false;
-    if (plan->kind == PLAN_SORT && !plan->is_partial)
+    // Whatever needs all the rows in one place gathers them itself.
+    bool only_gathers = plan->kind == PLAN_EXCHANGE && !plan->keys.count && fragment->shares.count;
+    if (only_gathers || (plan->kind == PLAN_SORT && !plan->is_partial))
         return true;
     if (!cut_subqueries(cutter, plan) || !place_input(cutter, plan, fragment))
         return false;

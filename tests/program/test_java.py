@@ -22,6 +22,7 @@ CLASSES = {
     "words": "Generic$Words",
     "chain": "Generic$Chain",
     "whole_chain": "Generic$WholeChain",
+    "quiet_chain": "Generic$QuietChain",
     "tails": "Generic$Tails",
 }
 TABLES = """
@@ -42,7 +43,8 @@ FUNCTIONS = """
     SELECT k, mean(n), mean(x), chain(n) FROM visits GROUP BY k ORDER BY k;
     SELECT mean(n), chain(n) FROM visits WHERE n > 9;
     SELECT n, mean(n) OVER (ORDER BY n ROWS 1 PRECEDING) FROM visits WHERE n > 0 ORDER BY n;
-    SELECT n, whole_chain(n) OVER (ORDER BY n ROWS 1 PRECEDING) FROM visits WHERE n > 0 ORDER BY n;
+    SELECT n, whole_chain(n) OVER w, quiet_chain(n) OVER w FROM visits WHERE n > 0
+        WINDOW w AS (ORDER BY n ROWS 1 PRECEDING) ORDER BY n;
     SET hive.map.aggr=false;
     SELECT k, mean(n), whole_chain(k) FROM visits WHERE n > 0 GROUP BY k ORDER BY k;
     SET hive.map.aggr=true;

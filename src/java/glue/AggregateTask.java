@@ -23,8 +23,9 @@ import org.apache.hadoop.hive.serde2.typeinfo.TypeInfoUtils;
 
 /**
  * An aggregate, run as Hive's default plan runs it: a mapper's evaluator takes the rows, and a
- * reducer's merges what that serializes. One that has no such stages keeps its rows instead, and
- * one evaluator takes them all at the end. A buffer is known by its channel's number and its own.
+ * reducer's merges what that serializes. Over a window, or without such stages, it keeps its rows
+ * instead, and one evaluator takes them all at the end. A buffer is known by its channel's number
+ * and its own.
  */
 @SuppressWarnings("deprecation")
 final class AggregateTask extends FunctionTask {
@@ -42,14 +43,14 @@ final class AggregateTask extends FunctionTask {
 
   private static final class KeptRows extends ArrayList<byte[]> implements AggregationBuffer {}
 
-  AggregateTask(Channel channel) throws Exception {
+  AggregateTask(Channel channel, boolean isOverWindow) throws Exception {
     super(channel);
     WindowFunctionDescription window = userClass.getAnnotation(WindowFunctionDescription.class);
     if (window != null && window.pivotResult()) {
       throw new UnsupportedOperationException("Osmia runs no Java function with pivotResult");
     }
     boolean wantsStages =
-        window == null && !"false".equalsIgnoreCase(settings.getProperty("hive.map.aggr"));
+        !isOverWindow && !"false".equalsIgnoreCase(settings.getProperty("hive.map.aggr"));
     if (!wantsStages || !startStages()) {
       mapper = null;
       reducer = makeEvaluator();
@@ -164,11 +165,8 @@ final class AggregateTask extends FunctionTask {
       return;
     }
     partialBytes.reset();
-    // The frames of a window share parts.
-    synchronized (part) {
-      LazyBinarySerDe.serializeStruct(
-          partialBytes, new Object[] {mapper.terminatePartial(part)}, partial);
-    }
+    LazyBinarySerDe.serializeStruct(
+        partialBytes, new Object[] {mapper.terminatePartial(part)}, partial);
     reducer.merge(whole, partials.read(partialBytes.getData(), 0, partialBytes.getLength())[0]);
   }
 

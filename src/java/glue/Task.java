@@ -28,7 +28,9 @@ abstract class Task {
       case "table":
         return new TableTask(channel);
       case "aggregate":
-        return new AggregateTask(channel);
+        return new AggregateTask(channel, false);
+      case "window":
+        return new AggregateTask(channel, true);
       case "storage":
         return new StorageTask(channel);
       case "key":

@@ -119,6 +119,17 @@ public class Generic {
     }
   }
 
+  /** For a window alone too, but it does not say so: it merges nothing. */
+  public static class QuietChain extends AbstractGenericUDAFResolver {
+    public GenericUDAFEvaluator getEvaluator(TypeInfo[] types) {
+      return new QuietChainEvaluator();
+    }
+  }
+
+  public static class QuietChainEvaluator extends ChainEvaluator {
+    public void merge(AggregationBuffer buffer, Object partial) {}
+  }
+
   /** Forwards its list, and then a new one under the same inspector. */
   public static class Tails extends GenericUDTF {
     private ListObjectInspector input;
