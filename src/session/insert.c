@@ -154,8 +154,9 @@ static bool analyze_directory_insert(Commit *commit, const InsertSyntax *insert,
         return error_at(run->error, insert->directory.position);
     if (insert->storage.handler.text)
         return error_set(run->error, "a directory cannot be written through a storage handler");
-    Table *table = ARENA_MAKE(run->arena, Table, .database = "", .name = location,
-                              .kind = TABLE_EXTERNAL, .storage.location = location, .owner = run->session->user);
+    Table *table =
+        ARENA_MAKE(run->arena, Table, .database = "", .name = location, .kind = TABLE_EXTERNAL,
+                   .storage.location = location, .owner = run->session->user);
     writing->table = table;
     writing->query =
         analyze_query(&run->context, &tables, insert->query, NULL, run->arena, run->error);

@@ -88,9 +88,10 @@ CHOICES = (
     " CASE WHEN <boolean> THEN <{0}> END; least(<{0}>, <{0}>); array(<{0}>, <{0}>)[<int> & 1]"
 )
 # For each kind, the expressions that give it.
+# Text is trimmed before it becomes an integer, since Hive's answer for spaces depends on its plan.
 FORMS = {
     "int": """<int> <times> <int>; <int> % <int>; - <int>; ~ <int>; <int> & <int>; <int> ^ <int>;
-        cast(<number> AS <narrow>); cast(<text> AS <narrow>); cast(<boolean> AS <narrow>);
+        cast(<number> AS <narrow>); cast(trim(<text>) AS <narrow>); cast(<boolean> AS <narrow>);
         length(<text>); octet_length(<string>); instr(<string>, <string>); ascii(<string>);
         locate(<string>, <string>, <small>); find_in_set(<string>, <string>); hash(<any>, <text>);
         levenshtein(<string>, <string>); year(<moment>); month(<moment>); day(<moment>);
@@ -99,7 +100,7 @@ FORMS = {
         shiftleft(<int>, <small>); shiftrightunsigned(<int>, <small>);
         field(<int>, <int>, <int>)""",
     "long": """<long> <times> <whole>; <long> % <whole>; <long> DIV <whole>; <long> | <whole>;
-        cast(<number> AS bigint); cast(<text> AS bigint); floor(<real>); ceil(<real>);
+        cast(<number> AS bigint); cast(trim(<text>) AS bigint); floor(<real>); ceil(<real>);
         crc32(<string>); shiftright(<long>, <small>); unix_timestamp(<moment>); abs(<long>);
         nullif(<long>, <whole>)""",
     "decimal": """<decimal> <times> <exact>; <decimal> / <exact>; <decimal> % <exact>; - <decimal>;

@@ -78,8 +78,6 @@ static Bytes without_white_space(Bytes text) {
 static bool parse(Bytes text, const Zone *zone, Column *result, size_t row) {
     if (result->type->kind == TYPE_TIMESTAMP)
         return text_parse_timestamp(text, (Int128 *)result->values + row);
-    if (type_is_integer(result->type))
-        text = without_white_space(text);
     if (result->type->kind != TYPE_BOOLEAN)
         return text_parse_field(text, zone, result, row);
     column_set_integer(result, row, is_true_text(text));
@@ -108,12 +106,16 @@ static bool parse_time_of_today(const Invocation *invocation, Bytes text, Column
 }
 
 static bool cast_from_text(const Invocation *invocation, Column *result, Error *error UNUSED) {
+    // Hive trims a constant that it makes an integer, but not the values of a column.
+    bool trims = type_is_integer(result->type) && invocation->call->constants[0];
     const uint64_t *unusual =
         lazy_parse_usual(invocation->call->context, invocation->arguments[0], result);
     FOR_EACH_MARKED_ROW (row, unusual, result->count) {
         if (column_is_null(result, row))
             continue;
         Bytes text = column_bytes(invocation->arguments[0], row);
+        if (trims)
+            text = without_white_space(text);
         if (!parse(text, invocation->call->data, result, row) &&
             !parse_time_of_today(invocation, text, result, row))
             column_set_null(result, row);
