@@ -1,7 +1,7 @@
 """Tables, loads and dfs commands on HDFS and S3, and commits there that are cut short."""
 
-import gzip
 import getpass
+import gzip
 import http.client
 import http.server
 import itertools
