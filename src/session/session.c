@@ -48,15 +48,20 @@ static size_t usable_processors(void) {
     return quota[0] && quota[1] ? min_size(count, (quota[0] + quota[1] - 1) / quota[1]) : count;
 }
 
+// A cap also counts stacks, and what allocators have reserved but not touched.
+static size_t usable_under_cap(int resource) {
+    const size_t reserved_bytes = (size_t)128 << 20;
+    struct rlimit cap = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(resource, &cap);
+    return cap.rlim_cur - min_size(cap.rlim_cur / 2, reserved_bytes);
+}
+
 static size_t usable_memory(void) {
     size_t installed = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     uint64_t limit[2];
     read_limit("/sys/fs/cgroup/memory.max", limit);
     size_t usable = limit[0] ? min_size(installed, limit[0]) : installed;
-    struct rlimit cap;
-    if (getrlimit(RLIMIT_DATA, &cap) == 0)
-        usable = min_size(usable, cap.rlim_cur);
-    return getrlimit(RLIMIT_AS, &cap) == 0 ? min_size(usable, cap.rlim_cur) : usable;
+    return min_size(usable, min_size(usable_under_cap(RLIMIT_DATA), usable_under_cap(RLIMIT_AS)));
 }
 
 static const char *environment_or(Arena *arena, const char *name, const char *fallback) {
