@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static char *const *ended_with_null(Arena *arena, TextList texts) {
@@ -56,4 +57,17 @@ TextList spawn_split_words(Arena *arena, const char *command) {
         LIST_PUSH(arena, words, arena_copy_text(arena, buffer_bytes(word)));
     }
     return words;
+}
+
+const char *spawn_find_program(Arena *arena, const char *name) {
+    if (strchr(name, '/'))
+        return access(name, X_OK) == 0 ? name : NULL;
+    const char *searched = getenv("PATH");
+    Bytes folders = bytes_of(searched ? searched : "");
+    for (Bytes folder; bytes_next_part(&folders, ':', &folder);) {
+        const char *path = arena_format(arena, "%.*s/%s", BYTES_FORMAT(folder), name);
+        if (folder.length && access(path, X_OK) == 0)
+            return path;
+    }
+    return NULL;
 }

@@ -1,6 +1,7 @@
 #include "clients/sasl_digest.h"
 
 #include "base/library.h"
+#include "base/radix.h"
 #include "base/wire.h"
 
 #include <openssl/evp.h>
@@ -84,8 +85,7 @@ static Hash hash_of(const Digest *digest, const Hash *earlier, const char *text)
 
 static const char *hexadecimal(Arena *arena, Hash hash) {
     Buffer *text = buffer_create(arena);
-    for (size_t i = 0; i < HASH_BYTES; i++)
-        buffer_format(text, "%02x", hash.bytes[i]);
+    buffer_append_hex(text, (Bytes){(const char *)hash.bytes, HASH_BYTES}, false);
     return buffer_text(text);
 }
 

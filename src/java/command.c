@@ -6,7 +6,6 @@
 #include "java/java.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -47,14 +46,9 @@ static TextList launch_words(const Launch *launch, Arena *arena) {
 
 // When the JDK was last installed or updated, after which it would ignore an older archive.
 static int64_t java_installation_time(Arena *arena) {
-    const char *tool = java_tool(arena, "java");
-    const char *path = strchr(tool, '/') ? NULL : getenv("PATH");
-    Bytes folders = bytes_of(path ? path : "");
-    struct stat status = {0};
-    bool is_found = stat(tool, &status) == 0;
-    for (Bytes folder; !is_found && bytes_next_part(&folders, ':', &folder);)
-        is_found = stat(fs_join(arena, arena_copy_text(arena, folder), tool), &status) == 0;
-    return status.st_mtime;
+    const char *path = spawn_find_program(arena, java_tool(arena, "java"));
+    struct stat status;
+    return path && stat(path, &status) == 0 ? status.st_mtime : 0;
 }
 
 // These two count as built even if their tool fails, as one does before Java 13, so that it is

@@ -31,14 +31,10 @@ static const GlueSource sources[] = {GLUE(GLUE_LISTED)};
 static const char *find_submit(Arena *arena, Error *error) {
     const char *home = getenv("SPARK_HOME");
     bool has_home = home && *home;
-    const char *searched = getenv("PATH");
-    Bytes folders = bytes_of(has_home || !searched ? "" : searched);
-    Bytes folder = bytes_of(has_home ? fs_join(arena, home, "bin") : "");
-    do {
-        const char *path = arena_format(arena, "%.*s/spark-submit", BYTES_FORMAT(folder));
-        if (folder.length && access(path, X_OK) == 0)
-            return path;
-    } while (bytes_next_part(&folders, ':', &folder));
+    const char *path = spawn_find_program(arena, has_home ? fs_join(arena, home, "bin/spark-submit")
+                                                          : "spark-submit");
+    if (path)
+        return path;
     error_format(error, "hive.execution.engine is spark, but %s",
                  has_home ? arena_format(arena, "SPARK_HOME, %s, has no bin/spark-submit", home)
                           : "SPARK_HOME is not set and there is no spark-submit on the PATH");
